@@ -1,0 +1,1 @@
+"""The layer between the C core and the public classes."""

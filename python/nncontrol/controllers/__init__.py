@@ -1,0 +1,1 @@
+"""The PID family, and what all controllers share."""

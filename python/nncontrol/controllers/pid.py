@@ -1,0 +1,250 @@
+"""The PID loop that the whole family shares, and its fixed-gain member."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict, Unpack
+
+import numpy as np
+
+from ..binding import checks
+from ..binding.block import reading, setting
+from .bank import Bankable
+from .base import Limits, Value, interval, port_settings, real
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+GAINS = ("kp", "ki", "kd")
+GainBounds: TypeAlias = Sequence[Limits] | None
+
+
+class Status(enum.StrEnum):
+    """Whether a controller is learning now and, if not, why."""
+
+    LEARNING = "learning"
+    QUIET = "not learning: the signals hold nothing to learn from"
+    SATURATED = "not learning: the output is at a limit, or was not applied"
+    UNCERTAIN = "not learning: the signals fit no model well enough"
+    AT_BOUND = "not learning: the gains are at their bounds"
+    FROZEN = "not learning: frozen by learning = False"
+    FIXED = "not learning: this controller has fixed gains"
+
+
+class Terms(NamedTuple):
+    """The parts of the last output, before the limits and without feedforward."""
+
+    proportional: Value
+    integral: Value
+    derivative: Value
+
+
+def _checked_gains(kp: Value, ki: Value, kd: Value) -> dict[str, Value]:
+    kp, ki, kd = real("kp", kp), real("ki", ki), real("kd", kd)
+    gains = {"kp": kp, "ki": ki, "kd": kd}
+    mixed = ((kp < 0) | (ki < 0) | (kd < 0)) & ((kp > 0) | (ki > 0) | (kd > 0))
+    checks.require(mixed ^ True, "kp, ki and kd must not have mixed signs", **gains)
+    return gains
+
+
+def _bound_settings(
+    bounds: GainBounds, gains: dict[str, Value], dtype: DTypeLike
+) -> dict[str, Value]:
+    pairs = (None, None, None) if bounds is None else tuple(bounds)
+    if len(pairs) != len(GAINS):
+        raise ValueError("gain_bounds must be a (low, high) or None for each of kp, ki and kd")
+    settings = {}
+    for name, pair in zip(GAINS, pairs, strict=True):
+        low, high = interval(f"gain_bounds for {name}", pair, float)
+        inside = (low <= gains[name]) & (gains[name] <= high)
+        shown = {name: gains[name], "low": low, "high": high}
+        checks.require(pair is None or inside, f"{name} must lie within its gain_bounds", **shown)
+        settings[f"{name}_least"], settings[f"{name}_most"] = interval(name, pair, dtype)
+    return settings
+
+
+def _optional(name: str, value: Value) -> Value:
+    """A setting that the core turns off with 0, and the user with None."""
+    if value is None:
+        return 0.0
+    value = real(name, value)
+    checks.require(value > 0, f"{name} must be greater than 0, or None", **{name: value})
+    return value
+
+
+class LoopOptions(TypedDict, total=False):
+    """The keyword arguments that every member of the family takes; see `PID`."""
+
+    setpoint_weight: Value
+    derivative_weight: Value
+    derivative_filter: Value
+    rate_limit: Value
+    gain_bounds: GainBounds
+
+
+def loop_settings(
+    kp: Value,
+    ki: Value,
+    kd: Value,
+    dt: Value,
+    limits: Limits,
+    u0: Value,
+    wrap: Value,
+    dtype: DTypeLike,
+    options: LoopOptions,
+) -> dict[str, Any]:
+    """The family's arguments as fields of an `nn_loop`."""
+    gains = _checked_gains(kp, ki, kd)
+    settings = gains | port_settings(dt, limits, u0, dtype) | {"wrap": _optional("wrap", wrap)}
+    given: dict[str, Any] = dict(options)
+    for name, value in given.items():
+        if name not in LoopOptions.__optional_keys__:
+            raise TypeError(f"unexpected keyword argument {name!r}")
+        if name == "gain_bounds":
+            settings |= _bound_settings(value, gains, dtype)
+        elif name == "rate_limit":
+            settings[name] = _optional(name, value)
+        elif value is not None:
+            settings[name] = real(name, value)
+            checks.require(settings[name] >= 0, f"{name} must be at least 0", **{name: value})
+    return settings
+
+
+class PIDFamily(Bankable):
+    """A PID loop in parallel form, ``u = kp e + ki ∫e dt + kd de/dt``, in the user's units.
+
+    Parameters
+    ----------
+    kp, ki, kd : float
+        The gains; a learner starts from them. All are negative if the plant's output falls when
+        its input rises.
+    dt : float
+        The time between samples. Required.
+    limits : (low, high), optional
+        Bounds on the output. The integral does not wind up against them.
+    u0 : float
+        The output at the start, for taking over a running plant.
+    wrap : float, optional
+        The period of an angle, such as 360: errors take the short way round.
+    setpoint_weight : float
+        From 0 to 1, the default: how much of a setpoint change the proportional term sees.
+    derivative_weight : float
+        The same for the derivative term. At 0, the default, it acts on the measurement alone.
+    derivative_filter : float, optional
+        The time constant of the derivative's low-pass filter; ``kd / (10 kp)`` by default.
+    rate_limit : float, optional
+        The most that the output may change per unit of time.
+    gain_bounds : three of (low, high) or None, optional
+        Bounds that kp, ki and kd never leave, whatever is learnt.
+    dtype : float64 or float32
+        The precision of the state and the arithmetic.
+    """
+
+    __slots__ = ()
+    _gain_field = "loop.gains"
+
+    def __init__(
+        self,
+        kp: Value,
+        ki: Value = 0.0,
+        kd: Value = 0.0,
+        dt: Value = None,
+        limits: Limits = None,
+        u0: Value = 0.0,
+        wrap: Value = None,
+        *,
+        dtype: DTypeLike = float,
+        **options: Unpack[LoopOptions],
+    ) -> None:
+        self._create((), dtype, **loop_settings(kp, ki, kd, dt, limits, u0, wrap, dtype, options))
+
+    setpoint_weight = setting("setpoint_weight", "How much of a setpoint change the P term sees.")
+    derivative_weight = setting("derivative_weight", "How much of it the D term sees.")
+    derivative_filter = reading("filter_time", "The time constant of the derivative's filter.")
+
+    @property
+    def gains(self) -> tuple[Value, Value, Value]:
+        """(kp, ki, kd) now. New ones take over without a bump, as a learner's new start."""
+        values = self._get("loop.gains")
+        kp, ki, kd = values if self._loops else values.tolist()
+        return kp, ki, kd
+
+    @gains.setter
+    def gains(self, gains: Sequence[Value]) -> None:
+        if len(gains) != len(GAINS):
+            raise ValueError(f"gains must be (kp, ki, kd), not {gains!r}")
+        checked = _checked_gains(*gains)
+        _bound_settings(self.gain_bounds, checked, self.dtype)
+        self._set(**checked)
+        self._notes.pop("margins", None)
+        self._refresh()
+        self.forget()
+
+    @property
+    def starting_gains(self) -> tuple[Value, Value, Value]:
+        """The (kp, ki, kd) that were last given."""
+        return self._get("kp"), self._get("ki"), self._get("kd")
+
+    @property
+    def gain_bounds(self) -> GainBounds:
+        """A (low, high) for each of kp, ki and kd. A change acts at once, without a bump."""
+        return tuple(self._open_interval(f"{name}_least", f"{name}_most") for name in GAINS)
+
+    @gain_bounds.setter
+    def gain_bounds(self, bounds: GainBounds) -> None:
+        starting = dict(zip(GAINS, self.starting_gains, strict=True))
+        self._set(**_bound_settings(bounds, starting, self.dtype))
+        self._refresh()
+
+    @property
+    def rate_limit(self) -> Value:
+        """The most that the output may change per unit of time; None if there is no such limit."""
+        limit = self._get("rate_limit")
+        return limit if np.any(limit) else None
+
+    @rate_limit.setter
+    def rate_limit(self, limit: Value) -> None:
+        self._set(rate_limit=_optional("rate_limit", limit))
+
+    @property
+    def terms(self) -> Terms:
+        """The P, I and D terms of the last output, for logging."""
+        kp, _, kd = self.gains
+        return Terms(
+            kp * self._get("loop.e"), self._get("loop.integral"), kd * self._get("loop.rate")
+        )
+
+    @property
+    def status(self) -> Any:
+        """The `Status`: whether the gains are being learnt now and, if not, why."""
+        members = list(Status)
+        codes = np.where(self.learning, self._get("loop.status"), members.index(Status.FROZEN))
+        return [members[int(code)] for code in codes] if self._loops else members[int(codes)]
+
+    @property
+    def margins(self) -> Any:
+        """The `Margins` that `tune` found for the starting gains, on its model; otherwise None."""
+        if "margins" not in self._notes:
+            return None
+        from ..workflows.tuning import Margins
+
+        return Margins(**self._notes["margins"])
+
+    def forget(self) -> None:
+        """Drop what was learnt and go back to the starting gains, without a bump."""
+        self._call("forget")
+
+    def _shown(self) -> dict[str, Any]:
+        return dict(zip(GAINS, self.gains, strict=True)) | super()._shown()
+
+
+class PID(PIDFamily):
+    __doc__ = PIDFamily.__doc__
+    __slots__ = ()
+    _law = "pid"
+
+    @property
+    def status(self) -> Any:
+        """Always `Status.FIXED`."""
+        return [Status.FIXED] * self._loops if self._loops else Status.FIXED

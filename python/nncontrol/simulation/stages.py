@@ -1,0 +1,84 @@
+"""The plants of a run: one for each stage between changes, all able to carry state over."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..binding.core import CallbackPlant, Instance
+from ..plants import Coupled, LinearPlant, RunningPlant, as_plant, sampling
+
+
+def described(plant: Any, loops: int) -> list[Any]:
+    """A user's `plant` as a list: one plant for all loops, or one for each."""
+    if not isinstance(plant, list | tuple):
+        plant = [plant]
+    elif len(plant) != max(loops, 1):
+        raise ValueError(f"there are {len(plant)} plants for {max(loops, 1)} loops")
+    plants = [each if hasattr(each, "start") else as_plant(each) for each in plant]
+    for each in plants:
+        if not (hasattr(each, "start") or (callable(each) and len(plants) == 1)):
+            raise TypeError(
+                "plant must be from nncontrol.plants, a model, a linear system, a list of those, "
+                f"or one function from u to the next y; not {type(each).__name__}"
+            )
+    return plants
+
+
+def is_function(plants: Sequence[Any]) -> bool:
+    return not hasattr(plants[0], "start")
+
+
+def start(stages: Sequence[Sequence[Any]], dt: Any, loops: int) -> list[Instance]:
+    """A fresh instance for each stage, all of one layout. `dt` is a float, or one for each loop."""
+    times = np.atleast_1d(dt).tolist()
+    pairs = [list(np.broadcast(_objects(plants), times)) for plants in stages]
+    every = [plant for plants in stages for plant in plants]
+    if all(isinstance(plant, LinearPlant) for plant in every):
+        return _start_linear(pairs, loops)
+    if all(isinstance(plant, Coupled) for plant in every) and len(every) == len(stages):
+        sizes = sampling.sizes_for([form for plant in every for form in plant._forms(times[0])])
+        started = [plant.start(times[0], sizes) for plant in every]
+    else:
+        started = [_side_by_side([p.start(float(t)) for p, t in stage], loops) for stage in pairs]
+    if len({(plant._layout.name, plant._layout.sizes) for plant in started}) > 1:
+        raise ValueError("a plant can only change into one of the same kind and size")
+    return started
+
+
+def _objects(plants: Sequence[Any]) -> Any:
+    return np.fromiter(plants, object, len(plants))
+
+
+def _start_linear(pairs: list[list[Any]], loops: int) -> list[Instance]:
+    forms = [[plant._form(float(dt)) for plant, dt in stage] for stage in pairs]
+    kinds = [[type(form) for form in stage] for stage in forms]
+    if len({kind for stage in kinds for kind in stage}) > 1:
+        if any(len(set(across)) > 1 for across in np.broadcast(*map(_objects, kinds * 2))):
+            raise ValueError("a Difference cannot change into a TransferFunction, or the reverse")
+        forms = [[plant.sampled(float(dt)) for plant, dt in stage] for stage in pairs]
+    sizes = sampling.sizes_for([form for stage in forms for form in stage])
+    return [sampling.running(stage, sizes, loops) for stage in forms]
+
+
+def _side_by_side(plants: list[Instance], loops: int) -> Instance:
+    first = plants[0]
+    if not loops or first._ports[0] > 1:
+        if len(plants) > 1:
+            raise ValueError("a plant with several inputs serves all loops, at one sample time")
+        return first
+    together = RunningPlant()
+    together._allocate(first._layout.name, first._layout.sizes, first._layout.dtype, loops)
+    for loop in range(loops):
+        together._copy_loop(loop, plants[loop % len(plants)], 0)
+    return together
+
+
+def hand_over(old: Instance | CallbackPlant, new: Instance | CallbackPlant) -> None:
+    """Let the new plant go on from the old one's state."""
+    if isinstance(old, Instance) and isinstance(new, Instance):
+        for field in old._layout.fields:
+            if field.role == "state":
+                new._view(field.name)[...] = old._view(field.name)

@@ -1,0 +1,1 @@
+"""Work that is done once per design, not once per sample."""

@@ -1,0 +1,1 @@
+"""Each law again, in plain NumPy, from its equations."""
