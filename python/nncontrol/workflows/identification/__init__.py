@@ -1,0 +1,5 @@
+"""From measurements to a model."""
+
+from .api import identify
+
+__all__ = ["identify"]

@@ -1,0 +1,67 @@
+"""The gain by which a measurement corrects a model's state."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...models import Model
+from ...models.dynamics import Array
+from .fitting import EXACT
+
+#: Ratios of state noise to measurement noise, from trusting the model to trusting the sensor.
+RATIOS = 10.0 ** np.arange(-4, 5)
+MOST_SAMPLES = 10_000
+
+
+def fit_observer(model: Model, pairs: list[tuple[Array, Array]]) -> None:
+    """Gives the model the Kalman gain that predicts these records best, and notes its error."""
+    u, y = max(pairs, key=lambda pair: len(pair[0]))
+    u, y = u[:MOST_SAMPLES], y[:MOST_SAMPLES]
+    model.reset(y[0])
+    settled = min(model._dynamics.shape.reach + 10, len(y) // 2)
+
+    def error(gain: Array) -> Array:
+        model._set(gain=gain.T.ravel())
+        model.reset()
+        predicted = model._stream(u[1:] if model._direct else u[:-1], y[:-1])
+        errors = (y[1:] - predicted)[settled:] / model._units.y.spread
+        return np.asarray(np.sqrt(np.mean(errors**2, axis=0)))
+
+    best = min(_kalman_gains(model), key=lambda gain: error(gain).sum())
+    model._notes["habits"]["noise"] = np.maximum(error(best), EXACT)
+
+
+def _kalman_gains(model: Model) -> Iterator[Array]:
+    """Steady gains for noise on the outputs' equations, on the input, and on the whole state."""
+    dynamics, habits = model._dynamics, model._habits
+    shape = dynamics.shape
+    _, a, by_input = dynamics.expand(habits.mean, np.zeros(shape.inputs))
+    c = np.eye(shape.outputs, shape.states)
+    yield c.T
+    for source in (c.T, by_input, habits.axes):
+        noise = source @ source.T
+        for ratio in RATIOS:
+            covariance = _riccati(a, c, ratio * noise / (np.trace(noise) + 1e-300))
+            seen = c @ covariance @ c.T + np.eye(shape.outputs)
+            if np.isfinite(covariance).all():
+                yield np.linalg.solve(seen, c @ covariance).T
+
+
+def _riccati(a: Array, c: Array, noise: Array) -> Array:
+    """The predicted state's covariance after 1,024 samples, by doubling.
+
+    Unlike the limit, it exists even when the outputs do not show every state.
+    """
+    step, information, covariance = a.T, c.T @ c, noise
+    with np.errstate(all="ignore"):
+        for _ in range(10):
+            try:
+                inverse = np.linalg.inv(np.eye(len(a)) + information @ covariance)
+            except np.linalg.LinAlgError:
+                break
+            information = information + step @ inverse @ information @ step.T
+            covariance = covariance + step.T @ covariance @ inverse @ step
+            step = step @ inverse @ step
+    return covariance
