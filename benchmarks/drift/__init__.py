@@ -1,0 +1,1 @@
+"""Control under drift: each learner against the fixed PID that it starts from."""
