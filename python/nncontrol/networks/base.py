@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
 
 from ..binding import checks
 from ..binding.block import Block
@@ -10,6 +14,22 @@ from ..binding.core import NetworkInstance
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
+
+MOST_UNITS = 16384
+MOST_EPOCHS = 10**9
+# The core's NN_HUGE, beyond which it refuses a sample.
+LARGEST = {"float64": 1e60, "float32": 1e15}
+_BYTES_PER_CALL = 2**28
+
+
+class Diverged(ValueError):
+    """Training drove a network's output out of range."""
+
+
+def runs(rows: int, length: int) -> Iterator[slice]:
+    """Slices of at most `length` rows, and at least one, that cover a table."""
+    length = max(length, 1)
+    return (slice(start, start + length) for start in range(0, rows, length))
 
 
 def table(name: str, values: ArrayLike, columns: int) -> NDArray[Any]:
@@ -40,13 +60,62 @@ class Network(NetworkInstance, Block):
         """How many samples `learn` has refused."""
         return int(self._get("faults"))
 
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The outputs for each row of `X`, in shape (rows, outputs)."""
+        x = table("X", X, self.inputs)
+        y = np.empty((len(x), self.outputs), self.dtype)
+        self._worker()._call("predict", len(x), x, y)
+        return y
+
+    def _worker(self) -> Self:
+        """What `predict` runs on: a copy, so that several threads may call it at once."""
+        return self.copy()
+
+    def _checked_table(self, name: str, values: ArrayLike, columns: int) -> NDArray[Any]:
+        rows = checks.finite(name, table(name, values, columns))
+        if not len(rows):
+            raise ValueError(f"{name} must have at least one row")
+        largest, most = max(float(rows.max()), -float(rows.min())), LARGEST[self.dtype.name]
+        if largest > most:
+            raise ValueError(f"{name} must be within ±{most:g} in {self.dtype}, not {largest:g}")
+        return rows.astype(self.dtype, order="C", copy=False)
+
     def _training_tables(self, X: ArrayLike, Y: ArrayLike) -> tuple[NDArray[Any], NDArray[Any]]:
-        x = checks.finite("X", table("X", X, self.inputs))
-        y = checks.finite("Y", table("Y", Y, self.outputs))
-        if len(x) != len(y) or not len(x):
-            raise ValueError(
-                f"X and Y must have the same rows, at least one; got {len(x)} and {len(y)}"
-            )
-        return x.astype(self.dtype, order="C", copy=False), y.astype(
-            self.dtype, order="C", copy=False
-        )
+        x, y = self._checked_table("X", X, self.inputs), self._checked_table("Y", Y, self.outputs)
+        if len(x) != len(y):
+            raise ValueError(f"X and Y must have the same rows; got {len(x)} and {len(y)}")
+        return x, y
+
+    @contextmanager
+    def _draft(self) -> Iterator[Self]:
+        """A copy to train, which replaces this network only if no exception ends the training."""
+        draft = self.copy()
+        yield draft
+        self._copy_from(draft)
+
+    def _sweep(self, x: NDArray[Any], y: NDArray[Any]) -> float:
+        """Learn from each row in turn, and return the summed cost."""
+        cost, total = np.empty(1, self.dtype), 0.0
+        for part in self._pieces(len(x)):
+            self._call("sweep", len(x[part]), x[part], y[part], cost)
+            if cost[0] < 0:
+                raise Diverged(
+                    "training diverged: lower the rate or scale the data. "
+                    "The weights are as they were"
+                )
+            total += float(cost[0])
+        return total
+
+    def _sweeps(self, x: NDArray[Any], y: NDArray[Any], epochs: int, goal: float) -> NDArray[Any]:
+        """Sweep until an epoch's summed cost is down to `goal`; returns the cost of each."""
+        costs = []
+        with self._draft() as draft:
+            for _ in range(checks.count("epochs", epochs, 1, MOST_EPOCHS)):
+                costs.append(draft._sweep(x, y))
+                if costs[-1] <= goal:
+                    break
+        return np.array(costs)
+
+    def _pieces(self, rows: int) -> Iterator[slice]:
+        """Runs of rows that are short enough for Ctrl-C to be heard between them."""
+        return runs(rows, _BYTES_PER_CALL // self._layout.bytes)

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from ..binding import checks
 from ..binding.block import setting
-from .base import Network, table
+from .base import MOST_UNITS, Network
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 ACTIVATIONS = ("linear", "tanh", "logistic", "bipolar", "saturation", "gaussian")
-MOST_UNITS = 16384
 MOST_LAYERS = 1024
 
 
@@ -117,12 +116,8 @@ class MLP(Network):
     def biases(self, vectors: Sequence[ArrayLike]) -> None:
         self._set_layers("bias", vectors)
 
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The outputs for each row of `X`. Several threads may call this at once."""
-        x = table("X", X, self.inputs)
-        y = np.empty((len(x), self.outputs), self.dtype)
-        self._call("predict", len(x), x, y)
-        return y
+    def _worker(self) -> Self:
+        return self  # its batch kernel changes nothing
 
     def jacobian(self, x: ArrayLike) -> NDArray[Any]:
         """The slope of each output (rows) with respect to each input (columns) at `x`."""
@@ -135,19 +130,7 @@ class MLP(Network):
 
         Returns the cost of each epoch.
         """
-        x, y = self._training_tables(X, Y)
-        before, cost, costs = self.copy(), np.empty(1, self.dtype), []
-        for _ in range(checks.count("epochs", epochs, 1, 10**9)):
-            self._call("sweep", len(x), x, y, cost)
-            if cost[0] < 0:
-                self._copy_from(before)
-                raise ValueError(
-                    f"training diverged at rate {self.rate}; the weights are as they were"
-                )
-            costs.append(cost[0])
-            if cost[0] < goal:
-                break
-        return np.array(costs)
+        return self._sweeps(*self._training_tables(X, Y), epochs, goal)
 
     def __repr__(self) -> str:
         return f"MLP({self.sizes}, dtype={self.dtype.name})"

@@ -7,6 +7,7 @@
 #define NN_MLP_H
 
 #include "dense.h"
+#include "rows.h"
 
 #define NN_MOST_LAYERS 1024
 
@@ -112,23 +113,13 @@ static inline nn_real nn_mlp_learn(nn_mlp *s, const nn_real *x, const nn_real *t
     return cost;
 }
 
-/* One pass over a table, a step for each row in turn. Gives the summed cost, or NN_REFUSED. */
-static inline void nn_mlp_sweep(nn_mlp *s, int64_t rows, const nn_real *x, const nn_real *targets,
-                                nn_real *cost) {
-    *cost = 0;
-    for (; rows > 0 && *cost >= 0; rows--, x += s->inputs, targets += nn_mlp_outputs(s)) {
-        const nn_real one = nn_mlp_learn(s, x, targets);
-        *cost = one < 0 ? one : *cost + one;
-    }
-}
+NN_SWEEP(nn_mlp)
 
 #include "mlp_batch.h"
 
 #define NN_MLP_VERBS(X, A)                                                                     \
     X(ACTION, nn_mlp_jacobian, A(IN, x, s->inputs) A(OUT, jacobian, s->inputs * nn_mlp_outputs(s))) \
-    X(ACTION, nn_mlp_sweep,                                                                    \
-      A(COUNT, rows) A(IN, x, rows * s->inputs) A(IN, targets, rows * nn_mlp_outputs(s))       \
-          A(OUT, cost, 1))                                                                     \
+    NN_SWEEP_VERB(X, A, nn_mlp) \
     X(QUERY, nn_mlp_predict,                                                                   \
       A(COUNT, rows) A(IN, x, rows * s->inputs) A(OUT, y, rows * nn_mlp_outputs(s))            \
           A(WORK, work, nn_mlp_predict_work(s)))
