@@ -27,6 +27,10 @@ NN_INLINE nn_lane nn_dot3(const nn_lane a[3], const nn_lane b[3]) {
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
+NN_INLINE nn_lane nn_abs_sum(const nn_lane a[3]) {
+    return nn_abs(a[0]) + nn_abs(a[1]) + nn_abs(a[2]);
+}
+
 NN_INLINE nn_lane nn_increment_act(nn_increment *s, nn_lane change, nn_sample in) {
     const nn_lane held = s->port.output + (in.feedforward - s->feedforward);
     s->feedforward = in.feedforward;

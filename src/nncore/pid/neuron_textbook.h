@@ -21,10 +21,6 @@
     X(STATE, earlier_u, 0)
 NN_FIELDS(nn_neuron_textbook, NN_NEURON_TEXTBOOK_FIELDS)
 
-NN_INLINE nn_lane nn_weight_sum(const nn_lane w[3]) {
-    return nn_abs(w[0]) + nn_abs(w[1]) + nn_abs(w[2]);
-}
-
 NN_INLINE nn_lane nn_neuron_textbook_update(nn_neuron_textbook *s, nn_sample in) {
     nn_neuron_cause cause = {nn_flush(in.r - in.y), s->loop.port.output, s->slope, s->gain};
     if (NN_RARELY(s->learner.rule == NN_RULE_SQUARED_ERROR)) {
@@ -40,11 +36,11 @@ NN_INLINE nn_lane nn_neuron_textbook_update(nn_neuron_textbook *s, nn_sample in)
     for (int i = 0; i < 3; i++) w[i] += (1 - s->learner.leak) * s->weights[i];
 
     /* One test covers the rare cases: frozen, overflowing, or fading away. */
-    nn_lane sum = nn_weight_sum(w);
+    nn_lane sum = nn_abs_sum(w);
     const nn_mask moves = (s->loop.port.learning > 0) & (sum <= NN_HUGE);
     if (NN_RARELY(nn_any(nn_not(moves) | (sum < NN_TINY) | (s->learner.leak > 0)))) {
         for (int i = 0; i < 3; i++) w[i] = nn_select(moves, nn_flush(w[i]), s->weights[i]);
-        sum = nn_max(nn_weight_sum(w), NN_TINY);
+        sum = nn_max(nn_abs_sum(w), NN_TINY);
     }
     NN_UNROLL
     for (int i = 0; i < 3; i++) s->weights[i] = w[i];

@@ -1,0 +1,124 @@
+/* Cuts the error into swings, and measures the one in progress.
+ *
+ * A swing begins when the error leaves the noise band or the setpoint steps. It ends when the error
+ * reverses, dies away or lingers, or at the next step. Between swings the loop is quiet, which is
+ * measured in the same way, in spells. This is all that a supervised law does in a usual sample. */
+#ifndef NN_PID_SWING_H
+#define NN_PID_SWING_H
+
+#include "loop.h"
+
+/* Levels, as parts of the swing's peak. */
+#define NN_SWING_TOP NN_R(0.8)
+#define NN_SWING_FOOT NN_R(0.3)
+
+/* A swing has died away at this many widths, and a step's lingers at a width of this many tops. */
+#define NN_SWING_DIES NN_R(2.5)
+#define NN_SWING_LINGERS NN_R(3.5)
+
+/* In nominal samples: a quiet spell, and the time constant of the offset that ki = 0 leaves. */
+#define NN_QUIET_SPELL 128
+#define NN_OFFSET_SAMPLES 256
+
+/* Errors are taken along `side`, and times are in the user's units. `top` and `width` are the times
+ * spent above NN_SWING_TOP and NN_SWING_FOOT. `step` is the size of the setpoint step that began the
+ * swing, and `travel` the furthest that the setpoint has gone since. `denied` sums the output that
+ * was asked for and not applied, and `overridden` is the time for which another value was tracked. */
+#define NN_SWING_FIELDS(X)          \
+    X(STATE, side, 1)               \
+    X(STATE, peak, 0)               \
+    X(STATE, trough, 0)             \
+    X(STATE, age, 0)                \
+    X(STATE, top, 0)                \
+    X(STATE, width, 0)              \
+    X(STATE, band, 0)               \
+    X(STATE, ceiling, 0)            \
+    X(STATE, grace, 0)              \
+    X(STATE, patience, NN_HUGE)     \
+    X(STATE, longest, NN_HUGE)      \
+    X(STATE, step, 0)               \
+    X(STATE, shift, 0)              \
+    X(STATE, travel, 0)             \
+    X(STATE, denied, 0)             \
+    X(STATE, overridden, 0)         \
+    X(STATE, met_low, 0)            \
+    X(STATE, met_high, 0)           \
+    X(STATE, offset, 0)             \
+    X(STATE, started, 0)
+NN_FIELDS(nn_swing, NN_SWING_FIELDS)
+
+/* What a sample does to the swing in progress. */
+typedef struct {
+    nn_lane e, dt;
+    nn_mask ends, stepped, reversed;
+} nn_turn;
+
+NN_INLINE nn_mask nn_swing_is_quiet(const nn_swing *s) { return s->ceiling < NN_HUGE; }
+NN_INLINE nn_lane nn_swing_foot(const nn_swing *s) { return nn_max(NN_SWING_FOOT * s->peak, s->band); }
+
+NN_INLINE void nn_swing_note_limits(nn_swing *s, nn_loop *loop) {
+    const nn_mask held = loop->excess != 0;
+    s->denied = nn_min(s->denied + nn_abs(loop->excess), NN_HUGE);
+    s->met_low = nn_select(held & (loop->port.output <= loop->port.low), 1, s->met_low);
+    s->met_high = nn_select(held & (loop->port.output >= loop->port.high), 1, s->met_high);
+    loop->status = nn_select(held, NN_R(NN_SATURATED), loop->status);
+}
+
+NN_INLINE nn_turn nn_swing_watch(nn_swing *s, nn_loop *loop, nn_sensed now) {
+    nn_turn turn;
+    turn.e = now.e;
+    turn.dt = nn_min(now.dt, NN_LONGEST_SAMPLE * loop->port.dt);
+    if (NN_RARELY(nn_any(loop->excess != 0))) nn_swing_note_limits(s, loop);
+    if (NN_RARELY(nn_any(loop->ki == 0))) {
+        /* With no integral the error need not return to zero, and would swing about its offset. */
+        const nn_mask follows = (loop->ki == 0) & (s->step == 0);
+        s->offset += nn_select(follows, (now.e - s->offset) * NN_R(1.0 / NN_OFFSET_SAMPLES), 0);
+        turn.e -= s->offset;
+    }
+    turn.stepped = now.dr != 0;
+    if (nn_any(turn.stepped)) {
+        turn.stepped = nn_abs(now.dr) > nn_max(s->peak / 2, s->band);
+        s->shift += nn_select(turn.stepped, 0, now.dr);
+        s->travel = nn_max(s->travel, nn_abs(s->shift));
+    }
+    const nn_lane along = s->side * turn.e;
+    turn.reversed = -along > nn_swing_foot(s);
+    turn.ends = turn.stepped | turn.reversed | (along > s->ceiling) |
+                (s->age > s->grace + NN_SWING_DIES * s->width) |
+                (s->width > nn_min(s->patience * s->top, s->longest));
+    return turn;
+}
+
+/* In the loops where a swing ends, begins the next, or a quiet spell. */
+NN_INLINE void nn_swing_begin(nn_swing *s, nn_loop *loop, nn_turn turn, nn_lane dr) {
+    const nn_mask ends = turn.ends;
+    const nn_lane size = nn_bounded(nn_abs(turn.e));
+    const nn_mask quiet = size <= s->band;
+    /* An error at the first sample is a step as well, though perhaps not from rest. */
+    s->started = nn_select(ends & (s->age > 0), 1, s->started);
+    const nn_lane jump = nn_select(turn.stepped, nn_abs(dr), nn_select(s->started > 0, 0, size));
+    const nn_lane step = nn_select(quiet, 0, nn_bounded(jump));
+    const nn_lane kept = nn_one_if(nn_not(ends));
+
+    s->side = nn_select(ends, nn_select(turn.e < 0, -1, 1), s->side);
+    s->trough = nn_select(ends, size, s->trough);
+    s->step = nn_select(ends, step, s->step);
+    s->ceiling = nn_select(ends, nn_select(quiet, s->band, NN_HUGE), s->ceiling);
+    s->grace = nn_select(ends, loop->port.dt * nn_select(quiet, NN_QUIET_SPELL - NN_R(0.5), NN_R(2.25)),
+                         s->grace);
+    s->patience = nn_select(ends, nn_select(step > 0, NN_SWING_LINGERS, NN_HUGE), s->patience);
+    s->peak *= kept, s->age *= kept, s->top *= kept, s->width *= kept;
+    s->shift *= kept, s->travel *= kept, s->denied *= kept, s->overridden *= kept;
+    s->offset = nn_flush(s->offset);
+}
+
+NN_INLINE void nn_swing_extend(nn_swing *s, nn_turn turn) {
+    const nn_lane along = s->side * turn.e;
+    s->peak = nn_max(s->peak, along);
+    s->trough = nn_min(s->trough, along);
+    s->top += nn_select(along > NN_SWING_TOP * s->peak, turn.dt, 0);
+    s->width += nn_select(along > nn_swing_foot(s), turn.dt, 0);
+    s->age += turn.dt;
+}
+
+#endif
