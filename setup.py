@@ -23,10 +23,20 @@ if platform.machine().lower() in ("x86_64", "amd64"):
     INSTRUCTION_SETS["avx2"] = AVX2
     INSTRUCTION_SETS["avx512"] = [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512vl", "-mavx512bw"]
 
+# Field tables alone, with no vectors: how an instance is laid out in firmware. It is never run.
+SCALAR = "scalar"
+COMPILER_FLAGS = INSTRUCTION_SETS | {SCALAR: ["-DNN_VECTOR_BYTES=0", "-Wno-unused-function"]}
+
 DOUBLE_ONLY = {"plants", "simulation"}
 ROLE = re.compile(r"^NN_(CONTROLLER|NETWORK|PLANT|RUNNER|VERBS|BANK)\((\w+)", re.MULTILINE)
 
-FLAGS = ["-O2", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-fvisibility=hidden"]
+FLAGS = [
+    os.environ.get("NNCONTROL_OPTIMISE", "-O2"),
+    "-g0",
+    "-ffp-contract=fast",
+    "-fno-math-errno",
+    "-fvisibility=hidden",
+]
 # The vectors are written by hand; left to itself, the compiler packs scalar state and stalls on it.
 CORE_FLAGS = ["-std=gnu99", "-fno-tree-vectorize", "-fno-tree-slp-vectorize"]
 CORE_FLAGS += ["-fno-wrapv", "-Wall", "-Wextra", "-Wno-psabi"]
@@ -43,14 +53,14 @@ class Shelf(NamedTuple):
     source: str
 
 
-def catalog_entries(folder: Path, banked: bool) -> tuple[list[str], list[str]]:
+def catalog_entries(folder: Path, banked: bool, runs: bool) -> tuple[list[str], list[str]]:
     """The laws in a folder's headers, and the C lines that make their catalog entries."""
     laws, includes, entries = [], [], []
     for header in sorted(folder.glob("*.h")):
         found = ROLE.findall(header.read_text(encoding="utf-8"))
         for law in dict.fromkeys(name for _, name in found):
-            roles = [role for role, name in found if name == law and role != "BANK"]
-            if banked and ("BANK", law) not in found:
+            roles = [role for role, name in found if runs and name == law and role != "BANK"]
+            if banked and not (runs and ("BANK", law) in found):
                 continue
             reset = f"{law}_reset" if "CONTROLLER" in roles else f"{law}_clear"
             members = " ".join(f"NN_AS_{role}({law})" for role in roles)
@@ -66,9 +76,9 @@ def shelves() -> list[Shelf]:
     folders = sorted(path for path in CORE.iterdir() if path.is_dir())
     found = []
     for instruction_set, folder, single, banked in itertools.product(
-        chosen.split(","), folders, (False, True), (False, True)
+        [*chosen.split(","), SCALAR], folders, (False, True), (False, True)
     ):
-        laws, lines = catalog_entries(folder, banked)
+        laws, lines = catalog_entries(folder, banked, instruction_set != SCALAR)
         if not laws or (single and folder.name in DOUBLE_ONLY):
             continue
         name = f"nn_{folder.name}_{instruction_set}_{32 if single else 64}{'_bank' * banked}"
@@ -108,7 +118,7 @@ class BuildCore(build_ext):
         source = Path("build/shelves", f"{shelf.name}.c")
         source.parent.mkdir(parents=True, exist_ok=True)
         source.write_text(shelf.source, encoding="utf-8")
-        return self.compile(source, CORE_FLAGS + INSTRUCTION_SETS[shelf.instruction_set])
+        return self.compile(source, CORE_FLAGS + COMPILER_FLAGS[shelf.instruction_set])
 
     def build_extension(self, extension: Extension) -> None:
         Path(self.build_temp, "build/shelves").mkdir(parents=True, exist_ok=True)

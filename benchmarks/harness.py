@@ -1,4 +1,4 @@
-"""Timing several contenders in one run: interleaved, one thread each, the best of several rounds."""
+"""Timing contenders in one run: interleaved, one thread each, the best of several rounds."""
 
 import time
 import timeit

@@ -16,6 +16,26 @@ settings.load_profile("quick")
 os.environ.setdefault("MPLBACKEND", "Agg")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--kernels",
+        action="store_true",
+        help="only the quick tests that hold the C kernels to a reference",
+    )
+
+
+def pytest_ignore_collect(collection_path, config):
+    if config.getoption("--kernels") and collection_path.match("test_*.py"):
+        named = collection_path.stem in ("test_bank", "test_plants", "test_kept_files")
+        return not (named or "tests.reference" in collection_path.read_text())
+    return None
+
+
+def pytest_configure(config):
+    if config.getoption("--kernels"):
+        config.option.markexpr = "not slow"
+
+
 @pytest.fixture(scope="session")
 def outside_data():
     """The folder of public measurements (`data/`, `logs/`), which are not ours to ship."""

@@ -11,6 +11,7 @@ _MODULES = {
     "controllers.pid": "PID Status",
     "controllers.neuron": "NeuronPID",
     "controllers.bp": "BPPID",
+    "controllers.bp_model": "ModelBPPID",
     "controllers.rbf": "RBFPID",
     "controllers.adaptive": "AdaptivePID",
     "controllers.base": "Controller",

@@ -20,10 +20,10 @@ cdef str choose_instruction_set():
 INSTRUCTION_SET = choose_instruction_set()
 
 
-cdef const nn_law *find_law(str name, int real_bytes, bint banked) except? NULL:
+cdef const nn_law *find_law(str name, int real_bytes, bint banked, str build) except? NULL:
     cdef const nn_shelf *shelf = nn_shelves
     cdef const nn_law *const *law
-    cdef bytes instruction_set = INSTRUCTION_SET.encode(), symbol = b"nn_" + name.encode()
+    cdef bytes instruction_set = build.encode(), symbol = b"nn_" + name.encode()
     while shelf.laws:
         if shelf.banked == banked and shelf.instruction_set == instruction_set:
             law = shelf.laws
@@ -92,13 +92,14 @@ cdef class Layout:
     cdef list path
     cdef str unmet
 
-    def __cinit__(self, str name not None, tuple sizes not None, dtype, bint banked):
+    def __cinit__(self, str name not None, tuple sizes not None, dtype, bint banked, str build=None):
+        build = build or INSTRUCTION_SET
         self.name, self.sizes, self.dtype = name, sizes, checks.precision(dtype)
         self.number_type = self.dtype.num
         # A law with no lanes can still stand side by side with copies of itself.
-        self.law = find_law(name, self.dtype.itemsize, banked)
+        self.law = find_law(name, self.dtype.itemsize, banked, build)
         if not self.law:
-            self.law = find_law(name, self.dtype.itemsize, False)
+            self.law = find_law(name, self.dtype.itemsize, False, build)
         if not self.law:
             raise ValueError(f"there is no law {name!r} in {self.dtype.name}")
         self.lanes = self.law.lanes
@@ -157,3 +158,13 @@ def bytes_for(name, sizes, dtype, loops):
     """The memory that an instance would take, found without taking it."""
     cdef Layout layout = Layout(name, sizes, dtype, loops > 0)
     return layout.bytes * max(1, (loops + layout.lanes - 1) // layout.lanes)
+
+
+def scalar_image(name, sizes, dtype):
+    """The fields and the bytes of a new instance as firmware has them, with no vectors."""
+    cdef Layout layout = Layout(name, sizes, dtype, False, "scalar")
+    layout.map_fields()
+    cdef const int32_t *given = <int32_t *>cnp.PyArray_DATA(layout.size_array)
+    cdef cnp.ndarray image = np.zeros(layout.law.bytes(given, len(sizes)), np.uint8)
+    layout.law.create(cnp.PyArray_DATA(image), given, len(sizes))
+    return layout.fields, image

@@ -134,6 +134,13 @@ class Controller(ControllerInstance, Block):
         shown = ", ".join(f"{name}={_brief(value)}" for name, value in self._shown().items())
         return f"{type(self).__name__}({shown})"
 
+    @property
+    def _numba_type_(self) -> Any:
+        """Numba asks an argument for this, so `step` works inside `njit` with no import."""
+        from ..workflows.neighbours.numba_bridge import type_of
+
+        return type_of(self)
+
     def to_control(self) -> Any:
         """A copy of this controller as a python-control I/O system from (r, y) to u."""
         from ..workflows.neighbours import to_control

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict, Unpack
 
@@ -43,6 +44,7 @@ class Terms(NamedTuple):
 def _checked_gains(kp: Value, ki: Value, kd: Value) -> dict[str, Value]:
     kp, ki, kd = real("kp", kp), real("ki", ki), real("kd", kd)
     gains = {"kp": kp, "ki": ki, "kd": kd}
+    checks.require(abs(kp) + abs(ki) + abs(kd) < math.inf, "the gains must be finite", **gains)
     mixed = ((kp < 0) | (ki < 0) | (kd < 0)) & ((kp > 0) | (ki > 0) | (kd > 0))
     checks.require(mixed ^ True, "kp, ki and kd must not have mixed signs", **gains)
     return gains
