@@ -129,3 +129,7 @@ def bp_weights() -> tuple[Any, Any]:
     hidden = np.random.default_rng(0).uniform(-0.3, 0.3, (BP_HIDDEN, 4))
     hidden[:, 3] = 1.0
     return hidden, np.full((3, BP_HIDDEN), -0.4)
+
+
+def textbook_bp() -> Any:
+    return nc.BPPID.textbook(BP_RATE, BP_MOMENTUM, bp_weights())
