@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-
 from nncontrol.workflows.logs import read_log
 
 CHUNK = 100_000

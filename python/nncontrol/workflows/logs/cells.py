@@ -7,8 +7,8 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from nncontrol.workflows.logs.names import is_unit
-from nncontrol.workflows.logs.stamps import is_stamp
+from .names import is_unit
+from .stamps import is_stamp
 
 SPREADSHEET_ERROR = r"#(?:N/A|NV|NA|DIV/0!|VALUE!|WERT!|REF!|NUM!|NULL!|NAME\?)"
 MISSING = re.compile(rf"|-+|[\u2013\u2014?]|-?nan|n/?a|null|none|ovf|{SPREADSHEET_ERROR}", re.I)

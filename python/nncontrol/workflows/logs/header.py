@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from nncontrol.workflows.logs.cells import VALUES, Kind, kind_of
-from nncontrol.workflows.logs.names import is_unit, says_time, split_unit
-from nncontrol.workflows.logs.rows import COMMENT, SPACES, Dialect, Row
+from .cells import VALUES, Kind, kind_of
+from .names import is_unit, says_time, split_unit
+from .rows import COMMENT, SPACES, Dialect, Row
 
 REACH = 8  # rows above the data in which a header may stand
 

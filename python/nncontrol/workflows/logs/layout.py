@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from nncontrol.workflows.logs.cells import VALUES, Kind, ambiguous_mark, kind_of, split_number
-from nncontrol.workflows.logs.header import read_header
-from nncontrol.workflows.logs.rows import SPACES, Dialect, Row, serial_habits
+from .cells import VALUES, Kind, ambiguous_mark, kind_of, split_number
+from .header import read_header
+from .rows import SPACES, Dialect, Row, serial_habits
 
 SEPARATORS = ("\t", ";", ",", "|", SPACES)  # in order of preference
 HEAD_LINES = 2000  # the table is looked for in these

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nncontrol.extras import require
-from nncontrol.workflows.logs.names import fold, split_unit
+from ...extras import require
+from .names import fold, split_unit
 
 Array = NDArray[np.float64]
 JITTER = 0.02  # how far, as a share of the sample time, a step of an even log may be off
@@ -65,7 +65,9 @@ class Log:
         """Return the full name of a column given by name or by position from 0."""
         if not isinstance(key, str):
             if not -len(self.names) <= operator.index(key) < len(self.names):
-                raise IndexError(f"there is no column {key}; the log has {len(self.names)}")
+                raise IndexError(
+                    f"there is no column at position {key}; the log has {len(self.names)}"
+                )
             return self.names[key]
         if key in self._columns:
             return key

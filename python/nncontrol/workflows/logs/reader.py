@@ -6,13 +6,13 @@ import warnings
 
 import numpy as np
 
-from nncontrol.workflows.logs.cells import Kind
-from nncontrol.workflows.logs.layout import Layout, find_layout
-from nncontrol.workflows.logs.log import Array, Log, LogWarning
-from nncontrol.workflows.logs.names import SECONDS, fold
-from nncontrol.workflows.logs.table import Columns, Table
-from nncontrol.workflows.logs.text import SAMPLE, as_text, blocks
-from nncontrol.workflows.logs.timebase import (
+from .cells import Kind
+from .layout import Layout, find_layout
+from .log import Array, Log, LogWarning
+from .names import SECONDS, fold
+from .table import Columns, Table
+from .text import SAMPLE, as_text, blocks
+from .timebase import (
     find_clock,
     resolve_stamps,
     seconds_per_unit,

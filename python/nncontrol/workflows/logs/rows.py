@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from nncontrol.workflows.logs.cells import SPREADSHEET_ERROR
+from .cells import SPREADSHEET_ERROR
 
 SPACES = " "  # as a separator: any run of white space
 COMMENT = re.compile(rf"\s*(?!{SPREADSHEET_ERROR})(#+|//+|%+|```)(?![,;\t|])\s*")

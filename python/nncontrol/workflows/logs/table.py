@@ -12,12 +12,12 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from nncontrol.extras import require
-from nncontrol.workflows.logs.cells import VALUES, Kind, Notation, infer_notation, kind_of
-from nncontrol.workflows.logs.header import too_many_cells
-from nncontrol.workflows.logs.layout import Layout
-from nncontrol.workflows.logs.rows import SPACES, Row
-from nncontrol.workflows.logs.stamps import StampColumn
+from ...extras import require
+from .cells import VALUES, Kind, Notation, infer_notation, kind_of
+from .header import too_many_cells
+from .layout import Layout
+from .rows import SPACES, Row
+from .stamps import StampColumn
 
 Columns = dict[int, NDArray[np.float64]]
 SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average|avg|min|max|std)\w*:?", re.I)

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from typing import TextIO
 
-from nncontrol.extras import require
+from ...extras import require
 
 BLOCK = 1 << 20  # characters parsed at a time, and the longest line accepted
 SAMPLE = 1 << 16  # bytes from which the encoding is told
