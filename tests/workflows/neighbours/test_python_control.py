@@ -1,0 +1,96 @@
+"""python-control, scipy.signal and pandas objects, in and out."""
+
+import nncontrol as nc
+import numpy as np
+import pytest
+from scipy import signal
+
+control = pytest.importorskip("control")
+pd = pytest.importorskip("pandas")
+
+DT, NUM, DEN = 0.1, [2.0], [5.0, 6.0, 1.0]
+OURS = nc.plants.TransferFunction(NUM, DEN)
+SAMPLED = control.c2d(control.tf(NUM, DEN), DT)
+R = np.repeat([1.0, -0.5, 2.0], 100)
+FOREIGN = {
+    "control tf": control.tf(NUM, DEN),
+    "control ss": control.ss(control.tf(NUM, DEN)),
+    "control zpk": control.zpk([], [-1, -0.2], 0.4),
+    "control sampled": SAMPLED,
+    "scipy tf": signal.lti(NUM, DEN),
+    "scipy zpk": signal.lti(NUM, DEN).to_zpk(),
+    "scipy ss": signal.lti(NUM, DEN).to_ss(),
+    "scipy sampled": signal.lti(NUM, DEN).to_ss().to_discrete(DT),
+}
+
+
+def pid(kind=nc.PID, **options):
+    return kind(2.0, 0.8, 0.5, dt=DT, **options)
+
+
+@pytest.mark.parametrize("name", FOREIGN)
+def test_their_systems_are_plants(name):
+    expected = nc.simulate(pid(), OURS, R).y
+    np.testing.assert_allclose(nc.simulate(pid(), FOREIGN[name], R).y, expected, atol=1e-9)
+    gains = nc.tune(OURS, dt=DT).gains
+    assert nc.tune(FOREIGN[name], dt=DT).gains == pytest.approx(gains, rel=0.02)
+
+
+def closed_by_python_control(system):
+    plant = control.ss(SAMPLED, inputs="u", outputs="y")
+    loop = control.interconnect([system, plant], inputs="r", outputs="y")
+    return np.ravel(control.input_output_response(loop, DT * np.arange(len(R)), R).outputs)
+
+
+@pytest.mark.parametrize("name", ["PID", "NeuronPID", "BPPID", "RBFPID", "AdaptivePID"])
+def test_a_controller_runs_in_their_loop_as_in_ours(name):
+    controller = pid(getattr(nc, name), limits=(-2, 2))
+    controller.step(1.0, 0.3)
+    system = controller.to_control()
+    expected = nc.simulate(controller, OURS, R).y
+    for _ in range(2):
+        np.testing.assert_allclose(closed_by_python_control(system), expected, atol=1e-8)
+
+
+def test_the_linear_form_has_the_weights_and_the_filter():
+    controller = pid(setpoint_weight=0.4, derivative_filter=0.3)
+    theirs = closed_by_python_control(nc.to_control(controller, linear=True))
+    np.testing.assert_allclose(theirs, nc.simulate(controller, OURS, R).y, atol=1e-9)
+
+
+@pytest.fixture(scope="module")
+def frame():
+    u = nc.signals.prbs(200, hold=3)
+    y = signal.lfilter([0, 0, 0, 2], [1, -0.5], u)
+    return pd.DataFrame({"u": u, "y": y}, index=np.arange(200)[::-1] + 1000)
+
+
+def test_a_model_becomes_their_transfer_function(frame):
+    model = nc.identify(frame["u"], frame["y"], dt=DT, structure="first_order")
+    system = model.linearize().to_control()
+    assert system.dt == DT
+    z = np.exp(0.7j)
+    assert system(z) == pytest.approx(2 / z**3 / (1 - 0.5 / z), rel=1e-6)
+    assert nc.to_control(model)(z) == system(z)
+    np.testing.assert_allclose(model.simulate(frame["u"], frame["y"][:5]), frame["y"], atol=1e-6)
+
+
+def test_pandas_columns_go_wherever_arrays_do(frame):
+    def results(u, y, both):
+        net = nc.MLP([2, 3, 1], seed=0)
+        net.fit(both, y)
+        run = nc.simulate(pid(), OURS, u, load=y, noise=y / 100, gain=1 + u / 10)
+        bank = nc.PID.bank(2 + u, 0.5, dt=DT)
+        return net.predict(both), run.y, bank.step(u, y), nc.plants.Difference(y[:6], [1]).b
+
+    arrays = results(frame["u"].to_numpy(), frame["y"].to_numpy(), frame.to_numpy())
+    for table in (frame, frame.convert_dtypes()):
+        for found, expected in zip(results(table["u"], table["y"], table), arrays, strict=True):
+            np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
+def test_what_cannot_be_converted():
+    with pytest.raises(ValueError, match="not a bank"):
+        nc.PID.bank([1.0, 2.0], dt=DT).to_control()
+    with pytest.raises(TypeError, match="controller or a model"):
+        nc.to_control(OURS)
