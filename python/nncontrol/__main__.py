@@ -1,0 +1,5 @@
+"""``python -m nncontrol``."""
+
+from .cli import main
+
+raise SystemExit(main())
