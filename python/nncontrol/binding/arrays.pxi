@@ -22,9 +22,19 @@ cdef inline cnp.ndarray readable(object value, int number_type, str name):
     """The value as a contiguous array of this type, copied only if it has to be."""
     if is_plain(value, number_type):
         return <cnp.ndarray>value
+    return converted(value, number_type, name)
+
+
+cdef cnp.ndarray converted(object value, int number_type, str name):
+    cdef cnp.ndarray array = None
+    try:
+        array = cnp.PyArray_FROM_O(value)
+    except ValueError:
+        pass  # the check below names the cause
+    if array is None or not (cnp.PyArray_ISFLOAT(array) or cnp.PyArray_ISINTEGER(array)):
+        array = checks.numbers(name, value)
     return cnp.PyArray_FROMANY(
-        checks.numbers(name, value), number_type, 0, 0,
-        cnp.NPY_ARRAY_CARRAY_RO | cnp.NPY_ARRAY_FORCECAST,
+        array, number_type, 0, 0, cnp.NPY_ARRAY_CARRAY_RO | cnp.NPY_ARRAY_FORCECAST
     )
 
 
@@ -59,8 +69,26 @@ cdef inline double *doubles(cnp.ndarray array) noexcept:
     return <double *>cnp.PyArray_DATA(array)
 
 
+cdef extern from *:
+    """
+    /* Reads a float, or an integer that fits a long, with no error to handle. */
+    static inline int plain_number(PyObject *object, double *value) {
+        int overflow = 0;
+        if (__builtin_expect(PyFloat_CheckExact(object), 1)) *value = PyFloat_AS_DOUBLE(object);
+        else if (PyLong_CheckExact(object)) *value = PyLong_AsLongAndOverflow(object, &overflow);
+        else if (PyFloat_Check(object)) *value = PyFloat_AS_DOUBLE(object);
+        else return 0;
+        return !overflow;
+    }
+    """
+    bint plain_number(PyObject *, double *)
+
+
 cdef double number(object value, str name) except? -1:
     """Integers too large for a double become infinite, and so a bad sample."""
-    if PyFloat_CheckExact(value):
-        return PyFloat_AS_DOUBLE(value)
+    cdef double plain
+    if plain_number(<PyObject *>value, &plain):
+        return plain
+    if isinstance(value, (cnp.floating, cnp.integer)):
+        return value
     return checks.number(name, value)

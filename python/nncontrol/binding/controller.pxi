@@ -125,8 +125,9 @@ cdef int32_t count_within(cnp.ndarray values, int32_t most, str name) except -1:
 
 cdef PyObject *step_front(PyObject *self, PyObject **given, Py_ssize_t count, PyObject *names) noexcept:
     cdef step_function step = (<Instance>self).quick_step
-    if step and count == 2 and not names and is_float(given[0]) and is_float(given[1]):
-        return new_float(step((<Instance>self).block, float_value(given[0]), float_value(given[1])))
+    cdef double r, y
+    if step and count == 2 and not names and plain_number(given[0], &r) and plain_number(given[1], &y):
+        return new_float(step((<Instance>self).block, r, y))
     return general_step(self, given, count, names)
 
 

@@ -3,7 +3,6 @@
 
 cimport cython
 cimport numpy as cnp
-from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_CheckExact
 from cpython.object cimport PyObject, PyTypeObject
 from libc.math cimport NAN
 from libc.stdint cimport int32_t, int64_t, uintptr_t

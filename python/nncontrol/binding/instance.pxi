@@ -117,12 +117,14 @@ cdef class Instance:
         """Check every value against its field's bounds, and only then write them all."""
         cdef Field field
         cdef list checked = []
+        cdef double plain
         for name, value in values.items():
             field = self._field(name)
             if not (
-                PyFloat_CheckExact(value)
-                and not (field.is_integer or field.raw.dimensions)
-                and field.least <= PyFloat_AS_DOUBLE(value) <= field.most
+                plain_number(<PyObject *>value, &plain)
+                and not field.raw.dimensions
+                and (type(value) is int or not field.is_integer)
+                and field.least <= plain <= field.most
             ):
                 value = checks.setting(name, field, value, self._loops)
             checked.append((field, value))
