@@ -1,7 +1,7 @@
 """Plants for `simulate`. Each is a description, and starts afresh in every run."""
 
 from .base import Plant, RunningPlant
-from .examples import Bilinear, Example, Pendulum
+from .examples import Bilinear, Example, Maglev, Pendulum, Reactor
 from .foreign import as_plant
 from .linear import Coupled, Difference, LinearPlant, TransferFunction
 
@@ -11,8 +11,10 @@ __all__ = [
     "Difference",
     "Example",
     "LinearPlant",
+    "Maglev",
     "Pendulum",
     "Plant",
+    "Reactor",
     "RunningPlant",
     "TransferFunction",
     "as_plant",

@@ -8,7 +8,7 @@ from ..binding import checks
 from .base import RunningPlant
 
 EXAMPLES = ("time_varying", "cubic", "delayed_cubic", "rational", "sine", "third_order", "two_loop")
-CONTINUOUS = ("pendulum", "bilinear")
+CONTINUOUS = ("pendulum", "bilinear", "maglev", "reactor")
 
 
 @dataclass(frozen=True)
@@ -81,3 +81,51 @@ class Bilinear:
 
     def start(self, dt: float) -> RunningPlant:
         return continuous("bilinear", dt, (self.coefficient,), self.state, self.substeps)
+
+
+@dataclass(frozen=True)
+class Maglev:
+    """A magnet floating at height y above a coil that carries the current u.
+
+    ``mass y'' = -9.8 mass + field u |u| / y - friction y'``, and it lands at y = 0.05. Its outputs
+    are y and y'. By default it starts at rest at the height that a current of 2 holds.
+    """
+
+    field: float = 15.0
+    friction: float = 12.0
+    mass: float = 3.0
+    state: tuple[float, float] = (20 / 9.8, 0.0)
+    substeps: int = 10
+
+    def start(self, dt: float) -> RunningPlant:
+        names = ("field", "friction", "mass")
+        parameters = tuple(checks.positive(name, getattr(self, name)) for name in names)
+        return continuous("maglev", dt, parameters, self.state, self.substeps)
+
+
+@dataclass(frozen=True)
+class Reactor:
+    """A stirred tank of 100 l with an exothermic reaction, cooled by a flow of u l/min.
+
+    Its outputs are the concentration c in mol/l and the temperature T in K; time is in minutes::
+
+        rate = 7.2e10 exp(-1e4 / T) c
+        c' = flow (feed - c) / 100 - rate
+        T' = (flow (feed_temperature - T) + u (1 - exp(-700 / u)) (coolant_temperature - T)) / 100
+             + 200 rate
+
+    By default it starts at rest under u = 100. It rings more as u rises, and is unstable above 111.
+    """
+
+    flow: float = 100.0
+    feed: float = 1.0
+    feed_temperature: float = 350.0
+    coolant_temperature: float = 350.0
+    state: tuple[float, float] = (0.0882316, 441.21838)
+    substeps: int = 10
+
+    def start(self, dt: float) -> RunningPlant:
+        names = ("flow", "feed", "feed_temperature", "coolant_temperature")
+        flow, *supply = (checks.positive(name, getattr(self, name)) for name in names)
+        parameters = (flow / 100, *supply, 7.2e10, 1e4, 200.0, 100.0)
+        return continuous("reactor", dt, parameters, self.state, self.substeps)

@@ -1,0 +1,113 @@
+"""Choosing a controller's few settings by running it on its model, and on wrong versions of it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..simulation.closed_loop import simulate
+
+if TYPE_CHECKING:
+    from ..controllers.base import Controller
+    from ..plants import RunningPlant
+    from .narx import Array, NarxNetwork
+
+# How far the observer expects the output, and the disturbance, to stray in a sample, in deviations
+# of the measurement noise.
+OBSERVER_CHOICES = {
+    "drift": (0.03, 0.1, 0.3, 1.0, 3.0),
+    "upset": (0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0),
+}
+# The plant's gain, its share of extra dead time, and the weight of that case in the score.
+CASES = ((1.0, 0.0, 0.7), (1.6, 0.0, 0.15), (0.7, 0.15, 0.15))
+# What moving u across its range costs, against an error of y's range for one sample.
+EFFORT = 0.01
+LEAST_NOISE = 0.002
+STRETCHES = 16
+
+
+def observer_gains(model: NarxNetwork, drift: float, upset: float) -> Array:
+    """The Kalman gains on the past outputs and the disturbance, for the model's mean slopes."""
+    lags = model.output_lags
+    transition = np.eye(lags + 1, k=-1)
+    transition[0], transition[-1] = np.r_[model.outside[:lags], 1], np.eye(lags + 1)[-1]
+    straying = np.diag(np.r_[drift**2, np.zeros(lags - 1), upset**2])
+
+    from scipy.linalg import solve_discrete_are
+
+    covariance = solve_discrete_are(transition.T, np.eye(lags + 1, 1), straying, np.eye(1))
+    return np.asarray(covariance[0] / (covariance[0, 0] + 1))
+
+
+@dataclass(frozen=True)
+class _Late:
+    model: NarxNetwork
+    delay: int
+
+    def start(self, dt: float) -> RunningPlant:
+        return self.model.start(dt, self.delay)
+
+
+class Trial:
+    """Setpoint steps, sines and load steps at the plant's own pace, on standardised signals."""
+
+    def __init__(self, model: NarxNetwork, limits: tuple[float, float], seed: int) -> None:
+        self.model, random = model, np.random.default_rng(seed)
+        stretch = min(max(30, 3 * (_response_time(model) + model.delay)), 1000 + 3 * model.delay)
+
+        # Setpoints that the limits can hold with something in hand, where there are any.
+        levels = np.linspace(-0.7, 0.7, 29)
+        inputs, (low, high) = model.resting_inputs(levels), np.clip(limits, -1, 1)
+        held = np.abs(inputs - (high + low) / 2) <= 0.6 * (high - low) / 2
+        levels = levels[held] if held.sum() > 2 else levels
+        middle, reach = (levels[-1] + levels[0]) / 2, (levels[-1] - levels[0]) / 2
+
+        phase = np.linspace(0, 2 * np.pi, stretch, endpoint=False)
+        steps = np.clip(np.cumsum(random.normal(0, 0.4, STRETCHES // 2)), -1, 1)
+        sines = [size * np.sin(phase) for size in random.uniform(0.2, 0.8, STRETCHES // 2)]
+        self.r = middle + reach * np.concatenate([*sines, np.repeat(steps, stretch)])
+        loads = random.choice([-0.04, 0.04], STRETCHES) * (high - low) / 2
+        self.load = np.roll(np.repeat(loads, stretch), stretch // 2)
+        self.rest = float(model.resting_inputs(np.array([middle]))[0])
+        self.noise = random.normal(0, max(model.noise, LEAST_NOISE), len(self.r))
+
+    def score(self, controller: Controller) -> float:
+        """The mean absolute error, with a little for moving u."""
+        total = 0.0
+        for gain, later, weight in CASES:
+            controller.reset()
+            plant = _Late(self.model, min(round(self.model.delay * (1 + later)), 10_000))
+            load = self.load + self.rest * (1 / gain - 1)
+            run = simulate(controller, plant, self.r, load=load, noise=self.noise, gain=gain)
+            total += weight * (run.iae + EFFORT * np.abs(np.diff(run.u)).sum())
+        return total / len(self.r)
+
+
+def _response_time(model: NarxNetwork) -> int:
+    """Samples for a step of half the range of u to move y by a third of its own, or to settle."""
+    from scipy.signal import lfilter
+
+    a, b = np.split(model.outside, [model.output_lags])
+    with np.errstate(all="ignore"):
+        response = np.nan_to_num(np.abs(lfilter(b, np.r_[1, -a], np.ones(2000))))
+    return int(np.argmax(response >= min(0.67, 0.63 * response.max()))) + 1
+
+
+def best_settings(
+    score: Callable[..., float], choices: Mapping[str, Sequence[Any]], start: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Improves one setting at a time, until none helps by a hundredth."""
+    scored, best = functools.cache(score), dict(start)
+    for _ in range(3):
+        before = dict(best)
+        for name, values in choices.items():
+            for value in values:
+                if scored(**best | {name: value}) < 0.99 * scored(**best):
+                    best[name] = value
+        if best == before:
+            break
+    return best
