@@ -21,7 +21,7 @@
 
 /* The share of the way that a lesson goes, and how far two winners may differ and still agree. */
 #define NN_LESSON_RATE NN_R(0.25)
-#define NN_LESSON_AGREEMENT NN_R(0.07)
+#define NN_LESSON_AGREEMENT NN_R(0.1)
 
 /* The starting gains have the benefit of the doubt, which each lesson wears down. */
 #define NN_FIRST_DOUBT NN_R(2)
@@ -275,9 +275,10 @@ static inline void nn_adaptive_replay(nn_adaptive *s, int64_t rows, const nn_rea
                                       const nn_real *u, const nn_real *dt, nn_real *history) {
     for (int64_t k = 0; k < rows; k++, history += 6) {
         const nn_sample sample = {r[k], y[k], dt[k], 0, {NULL, 0}, {NULL, 0}};
-        const nn_real applied = nn_in_range(u[k]) ? u[k] : s->loop.applied;
+        const nn_real held = s->loop.applied;
         nn_adaptive_step_with(s, sample);
-        nn_adaptive_track(s, applied);
+        if (!nn_in_range(u[k])) nn_adaptive_track(s, held);
+        nn_adaptive_track(s, u[k]);
         for (int i = 0; i < 3; i++) {
             history[i] = s->loop.gains[i];
             history[3 + i] = s->known[i];

@@ -218,9 +218,12 @@ NN_INLINE nn_mask nn_models_fresh(const nn_models *s) {
     return s->envelope * NN_MODELS_MEMORY > NN_R(0.15) * s->pp;
 }
 
+/* A short window fits anything. */
+NN_INLINE nn_mask nn_models_filled(const nn_models *s) { return s->window > NN_MODELS_MEMORY / 2; }
+
 /* Whether it holds more than the start of a response, when any plant looks like an integrator. */
 NN_INLINE nn_mask nn_models_ripe(const nn_models *s) {
-    return s->envelope * NN_MODELS_MEMORY < 8 * s->pp;
+    return nn_models_filled(s) & (s->envelope * NN_MODELS_MEMORY < 8 * s->pp);
 }
 
 /* Whether the setpoint moved enough to be the cause. If only loads move y, the data describe the
@@ -233,11 +236,13 @@ NN_INLINE nn_mask nn_models_varied(const nn_models *s) {
     return s->rc * (s->rc / nn_max(s->rr, NN_TINY_SUM)) < NN_R(0.7) * s->cc;
 }
 
+/* `score` is the misfit, or 1 for a model that is unstable. */
 typedef struct {
-    nn_vec a[NN_VECTORS(NN_MODELS)], b[NN_VECTORS(NN_MODELS)], misfit[NN_VECTORS(NN_MODELS)];
+    nn_vec a[NN_VECTORS(NN_MODELS)], b[NN_VECTORS(NN_MODELS)];
+    nn_vec misfit[NN_VECTORS(NN_MODELS)], score[NN_VECTORS(NN_MODELS)];
 } nn_fits;
 
-/* Fits every model, with b in ticks, and gives the least misfit. An unstable model has misfit 1.
+/* Fits every model, with b in ticks, and gives the least score.
  * Eliminating p first forms no product of two sums, which could overflow. */
 NN_INLINE nn_lane nn_models_fit(const nn_models *s, nn_fits *fits) {
     const nn_lane per_pp = 1 / nn_max(s->pp, NN_TINY_SUM), overlap = s->pq * per_pp;
@@ -249,44 +254,49 @@ NN_INLINE nn_lane nn_models_fit(const nn_models *s, nn_fits *fits) {
         const nn_vec b = rest * per_qq, a = along_p - overlap * b;
         const nn_vec misfit = 1 - (along_p * s->up[i] + b * rest) / nn_vec_max(s->uu[i], NN_TINY_SUM);
         /* An integrator's a lies a little to either side of 0. */
-        const nn_vec_mask stable = (b > 0) & (a > NN_R(-0.05) * b) & (nn_vec_abs(a) + b < NN_HUGE);
-        fits->a[i] = nn_vec_select(stable, a, 0);
-        fits->b[i] = nn_vec_select(stable, b, 0);
-        fits->misfit[i] = nn_vec_select(stable, nn_vec_clamp(misfit, 0, 1), 1);
-        least = nn_vec_min(least, fits->misfit[i]);
+        const nn_vec_mask stable = (b > 0) & (a > NN_R(-0.05) * b);
+        fits->a[i] = nn_vec_clamp(a, -NN_HUGE, NN_HUGE);
+        fits->b[i] = nn_vec_clamp(b, -NN_HUGE, NN_HUGE);
+        fits->misfit[i] = nn_vec_clamp(misfit, 0, 1);
+        fits->score[i] = nn_vec_select(stable, fits->misfit[i], 1);
+        least = nn_vec_min(least, fits->score[i]);
     }
     return nn_models_least(least);
 }
 
-/* The best model, blended with its two neighbours for a delay between ticks. A small handicap on
- * delay settles the tie between models a whole period of an oscillation apart. */
+/* The best model. A small handicap on delay settles the tie between models a whole period of an
+ * oscillation apart. A parabola through its misfit and its neighbours' gives a delay between ticks. */
 static inline nn_winner nn_models_winner(const nn_models *s, const nn_fits *fits, nn_lane sample_time) {
     nn_vec best = nn_splat(NN_HUGE), best_number = nn_splat(NN_R(0));
     for (int i = 0; i < NN_VECTORS(NN_MODELS); i++) {
         const nn_vec j = nn_models_numbers(i);
-        const nn_vec score = (fits->misfit[i] + NN_MISFIT_FLOOR) * (1 + j * (NN_R(1) / NN_MODELS));
-        best_number = nn_vec_select(score < best, j, best_number);
-        best = nn_vec_min(score, best);
+        const nn_vec rank = (fits->score[i] + NN_MISFIT_FLOOR) * (1 + j * (NN_R(1) / NN_MODELS));
+        best_number = nn_vec_select(rank < best, j, best_number);
+        best = nn_vec_min(rank, best);
     }
     const nn_lane first =
         nn_models_least(nn_vec_select(best == nn_models_least(best), best_number, NN_MODELS));
 
-    nn_vec rival = nn_splat(NN_R(1)), total = nn_splat(NN_R(0)), a = total, b = total, number = total;
+    nn_vec rival = nn_splat(NN_R(1)), slope = nn_splat(NN_R(0)), bend = slope, a = slope, b = slope;
     for (int i = 0; i < NN_VECTORS(NN_MODELS); i++) {
-        const nn_vec j = nn_models_numbers(i), distance = nn_vec_abs(j - first);
-        const nn_vec closeness = NN_MISFIT_FLOOR / (4 * fits->misfit[i] + NN_MISFIT_FLOOR);
-        const nn_vec weight = nn_vec_select(distance <= 1, closeness * closeness, 0);
-        total += weight;
+        const nn_vec offset = nn_models_numbers(i) - first, distance = nn_vec_abs(offset);
+        const nn_vec misfit = nn_vec_select(distance <= 1, fits->misfit[i], 0);
+        slope += offset * misfit;
+        bend += (3 * distance - 2) * misfit; /* 1, -2, 1 */
+        rival = nn_vec_min(rival, nn_vec_select(distance > NN_MODELS_NEIGHBOURHOOD, fits->score[i], 1));
+    }
+    const nn_lane curvature = nn_max(nn_sum_units(bend), 0) + NN_MISFIT_FLOOR / 2;
+    const nn_lane shift = nn_clamp(nn_sum_units(slope) / (-2 * curvature), NN_R(-0.5), NN_R(0.5));
+    const nn_lane number = first + nn_select((first > 0) & (first < NN_MODELS - 1), shift, 0);
+    for (int i = 0; i < NN_VECTORS(NN_MODELS); i++) {
+        const nn_vec weight = nn_vec_max(1 - nn_vec_abs(nn_models_numbers(i) - number), 0);
         a += weight * fits->a[i];
         b += weight * fits->b[i];
-        number += weight * j;
-        rival = nn_vec_min(rival, nn_vec_select(distance > NN_MODELS_NEIGHBOURHOOD, fits->misfit[i], 1));
     }
     /* p and q lie half a tick back, and the u applied over a sample half a sample back. */
-    const nn_lane share = 1 / nn_sum_units(total);
-    const nn_lane delay = (nn_sum_units(number) * share - NN_R(0.5)) * s->spacing + NN_R(1.5) * sample_time;
-    const nn_winner winner = {{nn_max(nn_sum_units(a) * share, 0),
-                               nn_bounded(nn_sum_units(b) * share * s->spacing),
+    const nn_lane delay = (number - NN_R(0.5)) * s->spacing + NN_R(1.5) * sample_time;
+    const nn_winner winner = {{nn_max(nn_sum_units(a), 0),
+                               nn_clamp(nn_sum_units(b) * s->spacing, 0, NN_HUGE),
                                nn_clamp(delay, s->spacing, NN_HUGE)},
                               nn_models_least(rival)};
     return winner;

@@ -14,6 +14,9 @@
 #define NN_TRIAL_LENGTH NN_R(10)
 #define NN_TRIAL_DIED NN_R(0.15)
 
+/* An oscillation with several modes does not reach a limit in every swing. */
+#define NN_TRIAL_CLIP_MEMORY NN_R(4)
+
 /* What a trial showed fades by this factor in each contest. */
 #define NN_TRIAL_KEPT NN_R(0.9995)
 
@@ -24,7 +27,7 @@
  * A `suspicion` above 1/2 stands for other evidence that the loop itself oscillates. */
 #define NN_TRIAL_FIELDS(X)   \
     X(STATE, swings, 0)      \
-    X(STATE, free_swings, 2) \
+    X(STATE, free_swings, NN_TRIAL_CLIP_MEMORY) \
     X(STATE, left, 0)        \
     X(STATE, level, 0)       \
     X(STATE, clipped, 0)     \
@@ -33,8 +36,8 @@
     X(STATE, suspicion, 0)
 NN_FIELDS(nn_trial, NN_TRIAL_FIELDS)
 
-/* Whether the output reached a limit in the last period. */
-NN_INLINE nn_mask nn_trial_clipping(const nn_trial *s) { return s->free_swings < 2; }
+/* Whether the output reached a limit in the last few swings. */
+NN_INLINE nn_mask nn_trial_clipping(const nn_trial *s) { return s->free_swings < NN_TRIAL_CLIP_MEMORY; }
 
 /* Keeps the counts, at each contest. */
 NN_INLINE void nn_trial_watch(nn_trial *s, const nn_models *models, nn_mask due, nn_mask fresh) {
@@ -42,9 +45,9 @@ NN_INLINE void nn_trial_watch(nn_trial *s, const nn_models *models, nn_mask due,
     s->free_swings += turns;
     s->left = nn_select(s->left > 0, nn_max(s->left - turns, 1), 0);
 
-    /* Clipping makes harmonics, which first-order models miss. A short window fits anything. */
+    /* Clipping makes harmonics, which first-order models miss. */
     const nn_lane allowed = nn_select(nn_trial_clipping(s), NN_MISFIT_ROUGH, NN_MISFIT_CLOSE);
-    const nn_mask fits = fresh & (models->misfit < allowed) & (models->window > NN_MODELS_MEMORY / 2);
+    const nn_mask fits = fresh & (models->misfit < allowed) & nn_models_filled(models);
     s->swings = nn_select(due & nn_not(fits), 0, s->swings + turns);
 
     /* Tolerance also ends when the oscillation has fallen to a hundredth of its amplitude. */

@@ -3,7 +3,7 @@
  * With L the delay, v = b / L, and lead = min(Td / L, 1/2) for the starting Td = kd / kp:
  *
  *        slow edge (peak sensitivity about 1.7)     fast edge (about 2.2)
- *   kp   0.3 a + 0.45 v (1 + 0.3 lead)              0.35 a + 0.65 v f             f = 1 + lead / 2
+ *   kp   0.3 a + (0.48 + 0.15 lead) v               0.35 a + 0.65 v f             f = 1 + lead / 2
  *   ki   (0.55 a + 0.07 v) f / L                    (0.65 a f + 0.11 v (1 + 2 lead)) / L
  *
  * The slow edge is close to the AMIGO and SIMC rules. kd keeps its ratio to kp. All gains here are
@@ -24,7 +24,7 @@ typedef struct {
 
 /* The part of the slow edge's kp that depends on the model alone. */
 NN_INLINE nn_lane nn_tuning_strength(nn_plant_model m) {
-    return NN_R(0.3) * m.a + NN_R(0.45) * nn_bounded(m.b / m.delay);
+    return NN_R(0.3) * m.a + NN_R(0.48) * nn_bounded(m.b / m.delay);
 }
 
 /* Where kp is held low, ki must be too. This one leaves a damping ratio of 0.6. */
@@ -59,7 +59,7 @@ static inline nn_tuning nn_tuning_for(const nn_loop *s, nn_plant_model m, nn_lan
     const nn_lane a = m.a, per_delay = 1 / m.delay, v = nn_bounded(m.b * per_delay);
     const nn_lane lead = nn_min(derivative_time * per_delay, NN_R(0.5)), f = 1 + lead / 2;
 
-    const nn_lane slow_kp = nn_tuning_strength(m) + NN_R(0.45 * 0.3) * v * lead;
+    const nn_lane slow_kp = nn_tuning_strength(m) + NN_R(0.15) * v * lead;
     const nn_lane kp = nn_tuning_band(kp0, slow_kp, NN_R(0.35) * a + NN_R(0.65) * v * f, doubt);
     const nn_lane allowed_kp = nn_tuning_allowed(s, NN_P, kp);
 
