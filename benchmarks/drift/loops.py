@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import nncontrol as nc
+import numpy as np
 
 BATCH = Path(__file__).parent.parent / "drift_plants.json"
 
@@ -19,7 +18,8 @@ class Loops:
 
     `u_scale` is an input that moves y by about 1. `delay` is what AdaptivePID is told. `rate` is
     how many samples are taken for each one that the scenarios count. y and r are in `y_unit`s above
-    `y0`, and u in `u_unit`s above `u0`; the arrays are before that change of units.
+    `y0`, and u in `u_unit`s above `u0`; the arrays are before that change of units. `options` are
+    for the PID family.
     """
 
     names: list[str]
@@ -37,6 +37,7 @@ class Loops:
     u_unit: float = 1.0
     u0: float = 0.0
     dtype: Any = np.float64
+    options: dict[str, Any] = field(default_factory=dict)
 
     def plants(self, extra_samples: float = 0) -> list[Any]:
         delays = self.dead_time + extra_samples * self.dt
@@ -128,6 +129,16 @@ def _random_plant(random: np.random.Generator, name: str) -> dict[str, Any]:
     }
 
 
+def tuned(every: int = 4) -> Loops:
+    """Part of the batch with the gains, filters and setpoint weights of `nc.tune`."""
+    loops = batch(every)
+    made = [nc.tune(plant, dt=dt) for plant, dt in zip(loops.plants(), loops.dt, strict=True)]
+    kp, ki, kd = np.transpose([controller.gains for controller in made])
+    names = ["setpoint_weight", "derivative_filter"]
+    options = {name: [getattr(controller, name) for controller in made] for name in names}
+    return replace(loops, kp=kp, ki=ki, kd=kd, options=options)
+
+
 def _told(factor: float) -> Loops:
     loops = batch()
     return replace(loops, delay=loops.delay * factor)
@@ -140,6 +151,7 @@ CASES: dict[str, Callable[[], Loops]] = {
     "coarse": lambda: replace(batch(), rate=0.5),
     "200-samples": lambda: replace(batch(every=9), rate=200 / 9),
     "pi": lambda: replace(batch(), kd=0 * batch().kd),
+    "tuned": tuned,
     "raw-units": lambda: replace(batch(), y_unit=850, y0=29315, u_unit=2e-3, u0=0.012),
     "negative": lambda: replace(batch(), u_unit=-1),
     "float32": lambda: replace(batch(), dtype=np.float32),

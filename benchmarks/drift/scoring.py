@@ -4,9 +4,8 @@ import copy
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
-
 import nncontrol as nc
+import numpy as np
 
 from .loops import Loops
 from .scenarios import CHANGE, SAMPLES, SCENARIOS, SCORED, Scenario
@@ -25,17 +24,19 @@ class Result(NamedTuple):
 
 
 def _guarded(name: str) -> Callable[[Loops], Any]:
-    return lambda loops: getattr(nc, name).bank(*loops.gains(), **loops.settings())
+    return lambda loops: getattr(nc, name).bank(*loops.gains(), **loops.settings(), **loops.options)
 
 
 def _adaptive(loops: Loops) -> Any:
-    return nc.AdaptivePID.bank(*loops.gains(), delay=loops.delay, **loops.settings())
+    return nc.AdaptivePID.bank(
+        *loops.gains(), delay=loops.delay, **loops.settings(), **loops.options
+    )
 
 
 def _supervisor(loops: Loops) -> Any:
     from nncontrol.controllers.supervised import SupervisedPID
 
-    return SupervisedPID.bank(*loops.gains(), **loops.settings())
+    return SupervisedPID.bank(*loops.gains(), **loops.settings(), **loops.options)
 
 
 def _per_sample_gains(loops: Loops) -> Any:
