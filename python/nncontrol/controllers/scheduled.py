@@ -30,7 +30,7 @@ def schedule_settings(rate: Value, setpoint_range: Limits) -> dict[str, Any]:
         raise ValueError(f"setpoint_range must be (low, high) or None, not {setpoint_range!r}")
     low, high = (real("setpoint_range", end) for end in setpoint_range)
     checks.require(low < high, "setpoint_range must have low < high", low=low, high=high)
-    return {"schedule.rate": rate, "start_range": (low, high)}
+    return {"schedule.rate": rate, "start_low": low, "start_high": high}
 
 
 class ScheduledPID(SupervisedPID):
@@ -43,8 +43,7 @@ class ScheduledPID(SupervisedPID):
     @property
     def setpoint_range(self) -> tuple[Value, Value]:
         """The (low, high) that the schedule spans. It grows with the steps that are learnt from."""
-        low, high = self._get("schedule.range")
-        return low, high
+        return self._get("range_low"), self._get("range_high")
 
     @property
     def schedule_when_frozen(self) -> Value:

@@ -26,7 +26,7 @@ NN_FIELDS(nn_bp_pid, NN_BP_PID_FIELDS)
 
 NN_KERNEL void nn_bp_pid_look_up(nn_bp_pid *s, nn_lane e, nn_mask due) {
     const nn_loop *loop = &s->loop;
-    const nn_lane low = s->schedule.range[0], high = s->schedule.range[1];
+    const nn_lane low = s->schedule.range_low, high = s->schedule.range_high;
     nn_lane signals[NN_NET_INPUTS] = {nn_position(loop->r, low, high)};
     signals[NN_NET_INPUT_ONE] = nn_each(1);
     if (s->network.wiring != NN_BP_SETPOINT_WIRING) {
@@ -45,16 +45,13 @@ NN_KERNEL void nn_bp_pid_look_up(nn_bp_pid *s, nn_lane e, nn_mask due) {
 
 /* `weight` scales the lessons. */
 NN_KERNEL void nn_bp_pid_review(nn_bp_pid *s, nn_sensed now, nn_turn turn, nn_lane weight) {
-    const nn_verdict verdict = nn_supervisor_judge(&s->supervisor, &s->loop, turn);
-    nn_lane lessons[3];
-    if (nn_any(nn_schedule_teach(&s->schedule, &s->supervisor.swing, &s->loop, turn, verdict,
-                                 s->factors, lessons))) {
-        const nn_vec *h = NN_VECS(&s->network, hidden);
-        const nn_lane activity = nn_max(nn_dot(h, h, NN_VECTORS(s->network.units)), NN_R(0.25));
-        for (int i = 0; i < 3; i++) lessons[i] *= NN_R(1.5) * weight / activity;
-        nn_gain_network_step(&s->network, lessons, nn_each(0), NN_BP_MOST_WEIGHT, 0);
-    }
-    nn_supervisor_resume(&s->supervisor, &s->loop, turn, verdict, now.dr);
+    nn_lane lessons[3] = {nn_each(0), nn_each(0), nn_each(0)};
+    nn_schedule_review(&s->schedule, &s->supervisor, &s->loop, now, turn, s->factors, lessons);
+    if (!nn_any(nn_schedule_taught(lessons))) return;
+    const nn_vec *h = NN_VECS(&s->network, hidden);
+    const nn_lane activity = nn_max(nn_dot(h, h, NN_VECTORS(s->network.units)), NN_R(0.25));
+    for (int i = 0; i < 3; i++) lessons[i] *= NN_R(1.5) * weight / activity;
+    nn_gain_network_step(&s->network, lessons, nn_each(0), NN_BP_MOST_WEIGHT, 0);
 }
 
 NN_INLINE nn_lane nn_bp_pid_respond(nn_bp_pid *s, nn_sensed now, nn_lane weight) {
@@ -73,7 +70,7 @@ NN_INLINE nn_lane nn_bp_pid_update(nn_bp_pid *s, nn_sample in) {
 }
 
 static inline void nn_bp_pid_unlearn(nn_bp_pid *s) {
-    nn_schedule_unlearn(&s->schedule);
+    nn_schedule_clear(&s->schedule);
     nn_gain_network_unlearn(&s->network);
     for (int i = 0; i < 3; i++) s->factors[i] = nn_each(1);
 }

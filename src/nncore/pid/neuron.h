@@ -21,28 +21,33 @@
     X(TUPLE, factors, STATE, 3)
 NN_FIELDS(nn_neuron_pid, NN_NEURON_PID_FIELDS)
 
-NN_INLINE void nn_neuron_pid_learn(nn_neuron_pid *s, nn_verdict verdict) {
-    const nn_lane width = s->supervisor.swing.width;
+NN_INLINE void nn_neuron_pid_learn(nn_neuron_pid *s, nn_lane lesson, nn_lane width) {
     nn_lane x[3] = {nn_abs(s->loop.kp), nn_abs(s->loop.ki) * width, nn_abs(s->loop.kd) / width};
     const nn_lane effort = x[NN_P] + x[NN_I] + x[NN_D];
     for (int i = 0; i < 3; i++) x[i] = nn_clamp(x[i] / effort, 0, 1);
 
     const nn_lane one = nn_each(1);
     const nn_neuron_cause cause = {one, nn_dot3(s->factors, x), one, one};
-    const nn_lane lesson = s->learner.rule == NN_RULE_HEBB ? one : nn_verdict_load_lesson(verdict);
+    const nn_lane reward = s->learner.rule == NN_RULE_HEBB ? one : lesson;
     nn_lane change[3];
     nn_neuron_rule_change(&s->learner, s->factors, x, cause, change);
     for (int i = 0; i < 3; i++) {
-        const nn_lane weight = 1 + (1 - s->learner.leak) * (s->factors[i] - 1) + lesson * change[i];
+        const nn_lane weight = 1 + (1 - s->learner.leak) * (s->factors[i] - 1) + reward * change[i];
         const nn_real most = i == NN_I ? NN_R(1.5) : NN_R(1.25);
-        s->factors[i] = nn_select(verdict.load, nn_clamp(weight, 1, most), s->factors[i]);
+        s->factors[i] = nn_select(lesson != 0, nn_clamp(weight, 1, most), s->factors[i]);
     }
 }
 
 NN_KERNEL void nn_neuron_pid_review(nn_neuron_pid *s, nn_sensed now, nn_turn turn) {
-    const nn_verdict verdict = nn_supervisor_judge(&s->supervisor, &s->loop, turn);
-    if (nn_any(verdict.load)) nn_neuron_pid_learn(s, verdict);
-    nn_supervisor_resume(&s->supervisor, &s->loop, turn, verdict, now.dr);
+    const nn_lane width = s->supervisor.swing.width;
+    nn_lane lesson = nn_each(0);
+    NN_EACH_LANE(lane, turn.ends) {
+        nn_supervisor_one *supervisor = nn_supervisor_of(&s->supervisor, lane);
+        const nn_ending end = nn_ending_of(&s->loop, now, turn, lane);
+        nn_at(lesson, lane) = nn_supervisor_judge(supervisor, &end).lesson;
+        nn_at(s->loop.status, lane) = nn_supervisor_resume(supervisor, &end);
+    }
+    if (nn_any(lesson != 0)) nn_neuron_pid_learn(s, lesson, width);
     nn_supervisor_apply(&s->supervisor, &s->loop, s->factors);
 }
 

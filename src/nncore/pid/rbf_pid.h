@@ -24,7 +24,7 @@ NN_FIELDS(nn_rbf_pid, NN_RBF_PID_FIELDS)
 
 NN_KERNEL void nn_rbf_pid_look_up(nn_rbf_pid *s, nn_mask due) {
     nn_rbf *network = &s->network;
-    NN_ARRAY(network, input)[0] = nn_position(s->loop.r, s->schedule.range[0], s->schedule.range[1]);
+    NN_ARRAY(network, input)[0] = nn_position(s->loop.r, s->schedule.range_low, s->schedule.range_high);
     const nn_lane prompt = nn_rbf_run(network);
     const nn_lane lasting =
         nn_dot(NN_VECS(s, lasting_weights), NN_VECS(network, hidden), NN_VECTORS(network->units));
@@ -48,12 +48,9 @@ NN_INLINE void nn_rbf_pid_learn(nn_rbf_pid *s, const nn_lane lessons[3]) {
 }
 
 NN_KERNEL void nn_rbf_pid_review(nn_rbf_pid *s, nn_sensed now, nn_turn turn) {
-    const nn_verdict verdict = nn_supervisor_judge(&s->supervisor, &s->loop, turn);
-    nn_lane lessons[3];
-    if (nn_any(nn_schedule_teach(&s->schedule, &s->supervisor.swing, &s->loop, turn, verdict,
-                                 s->factors, lessons)))
-        nn_rbf_pid_learn(s, lessons);
-    nn_supervisor_resume(&s->supervisor, &s->loop, turn, verdict, now.dr);
+    nn_lane lessons[3] = {nn_each(0), nn_each(0), nn_each(0)};
+    nn_schedule_review(&s->schedule, &s->supervisor, &s->loop, now, turn, s->factors, lessons);
+    if (nn_any(nn_schedule_taught(lessons))) nn_rbf_pid_learn(s, lessons);
 }
 
 NN_INLINE nn_lane nn_rbf_pid_update(nn_rbf_pid *s, nn_sample in) {
@@ -68,7 +65,7 @@ NN_INLINE nn_lane nn_rbf_pid_update(nn_rbf_pid *s, nn_sample in) {
 }
 
 static inline void nn_rbf_pid_unlearn(nn_rbf_pid *s) {
-    nn_schedule_unlearn(&s->schedule);
+    nn_schedule_clear(&s->schedule);
     for (int32_t j = 0; j < NN_VECTORS(s->network.units); j++)
         NN_VECS(&s->network, weights)[j] = NN_VECS(s, lasting_weights)[j] = nn_splat(NN_R(0));
     for (int i = 0; i < 3; i++) s->factors[i] = nn_each(1);

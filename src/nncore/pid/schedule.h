@@ -18,7 +18,7 @@
 #define NN_BEST_INTEGRAL_LEFT NN_R(0.9)
 
 /* A step has settled after this many widths. */
-#define NN_STEP_SETTLES 6
+#define NN_STEP_SETTLES NN_R(6.001)
 
 /* The part of a step's or a load's misfit that one lesson corrects. */
 #define NN_STEP_RATE NN_R(0.7)
@@ -28,13 +28,19 @@
 #define NN_LEAST_MIX NN_R(0.75)
 #define NN_MOST_MIX NN_R(1.5)
 
-/* Setpoints span `range`, which starts as start_range and grows with each step that is learnt from.
+/* No lesson pushes a factor beyond these, where a network would saturate. */
+#define NN_LEAST_TAUGHT NN_R(0.23)
+#define NN_MOST_TAUGHT NN_R(2.9)
+
+/* The range of the setpoints starts as the user gives it, and grows with each step that is learnt from.
  * `direction` is that of the step under review, or 0. */
 #define NN_SCHEDULE_FIELDS(X)               \
-    X(TUPLE, start_range, SETTING, 2)       \
+    X(SETTING, start_low, 0, -NN_HUGE, NN_HUGE) \
+    X(SETTING, start_high, 0, -NN_HUGE, NN_HUGE) \
     X(SETTING, rate, 1, 0, 2)               \
     X(SETTING, when_frozen, 0, 0, 1)        \
-    X(TUPLE, range, STATE, 2)               \
+    X(STATE, range_low, s->start_low)       \
+    X(STATE, range_high, s->start_high)     \
     X(STATE, direction, 0)                  \
     X(STATE, integral, 0)                   \
     X(STATE, most_integral, 0)              \
@@ -45,6 +51,7 @@
     X(STATE, may_lower, 0)                  \
     X(STATE, load_error, 0)
 NN_FIELDS(nn_schedule, NN_SCHEDULE_FIELDS)
+NN_ONE_LOOP(nn_schedule, NN_SCHEDULE_FIELDS)
 
 /* From a network's output in [-1, 1] to a factor in [0.2, 3.2], nearly as exp(4/3 output) would. */
 NN_INLINE nn_lane nn_schedule_factor(nn_lane output) {
@@ -63,77 +70,93 @@ NN_INLINE nn_mask nn_schedule_runs(const nn_schedule *s, const nn_loop *loop) {
 }
 
 NN_INLINE void nn_schedule_extend(nn_schedule *s, nn_turn turn) {
-    s->integral = nn_bounded(s->integral + s->direction * turn.e * turn.dt);
+    s->integral += s->direction * turn.e * turn.dt;
     s->most_integral = nn_max(s->most_integral, s->integral);
 }
 
-/* Takes in a step that was followed. A range that dwarfs it came from wild samples, and is dropped. */
-NN_INLINE void nn_schedule_widen(nn_schedule *s, const nn_swing *swing, nn_lane r, nn_mask followed) {
-    const nn_lane from = nn_bounded(r - swing->side * swing->step);
-    const nn_lane low = nn_min(r, from), high = nn_max(r, from), span = s->range[1] - s->range[0];
-    const nn_mask kept = (span > 0) & (span < NN_R(1e4) * swing->step);
-    s->range[0] = nn_select(followed, nn_select(kept, nn_min(s->range[0], low), low), s->range[0]);
-    s->range[1] = nn_select(followed, nn_select(kept, nn_max(s->range[1], high), high), s->range[1]);
+/* Opens the review of a step that was followed. */
+NN_INLINE void nn_schedule_note_step(nn_schedule_one *s, const nn_swing_one *swing, const nn_ending *end,
+                                     const nn_verdict *v) {
+    const nn_real best = NN_BEST_PACE * swing->top;
+    /* A top of a few samples is too coarse to time. */
+    const int timed = swing->top > NN_R(3.5) * end->dt;
+    s->pace_lesson = timed ? 2 * (swing->width - best) / (swing->width + best) : 0;
+    s->settling_time = NN_STEP_SETTLES * swing->width;
+    s->may_raise = NN_R(v->free);
+    s->may_lower = nn_real_max(1 - s->load_error / (v->peak * swing->width), 0);
+    s->load_error = s->load_error > NN_TINY ? s->load_error / 2 : 0;
+
+    /* A range that dwarfs the step came from wild samples, and is dropped. */
+    const nn_real from = end->r - swing->side * swing->step, span = s->range_high - s->range_low;
+    if (!(span > 0 && span < NN_R(1e4) * swing->step)) s->range_low = s->range_high = end->r;
+    s->range_low = nn_real_min(s->range_low, nn_real_min(end->r, from));
+    s->range_high = nn_real_max(s->range_high, nn_real_max(end->r, from));
 }
 
-/* Opens the review of a step whose swing has ended. */
-NN_INLINE void nn_schedule_note_step(nn_schedule *s, const nn_swing *swing, const nn_loop *loop,
-                                     nn_turn turn, nn_verdict v) {
-    const nn_mask followed = v.step & nn_not(v.lingered | turn.stepped) & (swing->started > 0);
-    const nn_lane best = NN_BEST_PACE * swing->top, error = v.peak * swing->width;
-    s->pace_lesson = nn_select(followed, 2 * (swing->width - best) / (swing->width + best), s->pace_lesson);
-    s->settling_time = nn_select(followed, nn_bounded(NN_STEP_SETTLES * swing->width), s->settling_time);
-    s->may_raise = nn_select(followed, nn_one_if(v.free), s->may_raise);
-    s->may_lower = nn_select(followed, nn_clamp(1 - s->load_error / error, 0, 1), s->may_lower);
-    s->load_error = nn_flush(s->load_error * nn_select(followed, NN_R(0.5), 1));
-    s->direction = nn_select(turn.ends & (swing->step > 0) & nn_not(followed), 0, s->direction);
-    nn_schedule_widen(s, swing, loop->r, followed);
+NN_INLINE nn_real nn_schedule_temper(const nn_schedule_one *s, nn_real misfit) {
+    const nn_real lesson = NN_STEP_RATE * nn_real_clamp(misfit, NN_R(-0.5), NN_R(0.7));
+    return lesson * (lesson > 0 ? s->may_raise : s->may_lower);
 }
 
-NN_INLINE nn_lane nn_schedule_temper(const nn_schedule *s, nn_lane misfit) {
-    const nn_lane lesson = NN_STEP_RATE * nn_clamp(misfit, NN_R(-0.5), NN_R(0.7));
-    return lesson * nn_select(lesson > 0, s->may_raise, s->may_lower);
-}
+/* The lessons that the end of a swing brings: for all three gains, and for ki besides. */
+typedef struct {
+    nn_real all, integral;
+} nn_step_lessons;
 
-/* Fills `lessons` from the swing that has ended, before nn_supervisor_resume. Tells where there are any. */
-NN_INLINE nn_mask nn_schedule_teach(nn_schedule *s, const nn_swing *swing, const nn_loop *loop,
-                                    nn_turn turn, nn_verdict v, const nn_lane factors[3],
-                                    nn_lane lessons[3]) {
-    nn_schedule_note_step(s, swing, loop, turn, v);
-    s->since_step = nn_bounded(s->since_step + nn_select(turn.ends, swing->age, 0));
-    const nn_mask settled = turn.ends & (s->since_step > s->settling_time);
-    const nn_mask disturbed = settled & v.clear & (swing->step == 0) & nn_not(v.regular);
-    s->load_error = nn_select(disturbed, nn_max(s->load_error, nn_bounded(v.peak * swing->width)),
-                              s->load_error);
+NN_INLINE nn_step_lessons nn_schedule_review_step(nn_schedule_one *s, const nn_swing_one *swing,
+                                                  const nn_ending *end, const nn_verdict *v) {
+    nn_step_lessons lessons = {0, 0};
+    if (v->followed) nn_schedule_note_step(s, swing, end, v);
+    else if (s->since_step == 0) s->direction = 0; /* the step was of no use */
+    s->since_step += swing->age;
 
-    const nn_mask reviewed = (s->direction != 0) & (settled | turn.stepped) & (loop->port.learning > 0);
-    const nn_mask complete = reviewed & (NN_R(1.7) * s->since_step > s->settling_time);
-    const nn_lane pace = nn_select(reviewed, nn_schedule_temper(s, s->pace_lesson), 0);
-    const nn_lane left = s->integral / s->most_integral - NN_BEST_INTEGRAL_LEFT;
-    const nn_lane load = NN_LOAD_RATE * nn_verdict_load_lesson(v);
-
-    /* A load that overshoots takes back only what was gained. */
-    for (int i = 0; i < 3; i++)
-        lessons[i] = nn_select((load > 0) | (factors[i] > 1), i == NN_I ? load : load / 2, 0);
-    const nn_lane extra = lessons[NN_I] + nn_select(complete, nn_schedule_temper(s, left), 0);
-    const nn_mask at_bound = ((extra > 0) & (factors[NN_I] > NN_MOST_MIX * factors[NN_P])) |
-                             ((extra < 0) & (factors[NN_I] < NN_LEAST_MIX * factors[NN_P]));
-    lessons[NN_I] = nn_select(at_bound, 0, extra);
-    for (int i = 0; i < 3; i++) {
-        const nn_lane lesson = s->rate * (lessons[i] + pace);
-        const nn_mask spent = ((lesson > 0) & (factors[i] > NN_R(2.9))) | ((lesson < 0) & (factors[i] < NN_R(0.23)));
-        lessons[i] = nn_select(spent, 0, lesson);
+    const int settled = s->since_step > s->settling_time;
+    if (settled && v->clear && !v->regular && swing->step == 0)
+        s->load_error = nn_real_max(s->load_error, v->peak * swing->width);
+    if (!settled && !end->stepped) return lessons;
+    if (s->direction != 0 && end->learns) {
+        lessons.all = nn_schedule_temper(s, s->pace_lesson);
+        if (NN_R(1.701) * s->since_step > s->settling_time)
+            lessons.integral = nn_schedule_temper(s, s->integral / s->most_integral - NN_BEST_INTEGRAL_LEFT);
     }
-
-    const nn_lane kept = nn_one_if(nn_not(turn.stepped));
-    s->direction = nn_select(turn.stepped, nn_sign(turn.e), nn_select(settled, 0, s->direction));
-    s->integral *= kept, s->most_integral *= kept, s->since_step *= kept;
-    return reviewed | v.load;
+    s->direction = 0;
+    if (end->stepped) {
+        s->direction = end->e < 0 ? -1 : 1;
+        s->integral = s->most_integral = s->since_step = 0;
+    }
+    return lessons;
 }
 
-static inline void nn_schedule_unlearn(nn_schedule *s) {
-    nn_schedule_clear(s);
-    for (int i = 0; i < 2; i++) s->range[i] = s->start_range[i];
+/* Has the supervisor judge the swings that `turn` ends, and adds to `lessons`, which start at 0. */
+NN_KERNEL void nn_schedule_review(nn_schedule *schedules, nn_supervisor *supervisors, nn_loop *loop,
+                                  nn_sensed now, nn_turn turn, const nn_lane factors[3], nn_lane lessons[3]) {
+    NN_EACH_LANE(lane, turn.ends) {
+        nn_schedule_one *s = nn_schedule_of(schedules, lane);
+        nn_supervisor_one *supervisor = nn_supervisor_of(supervisors, lane);
+        const nn_ending end = nn_ending_of(loop, now, turn, lane);
+        const nn_verdict v = nn_supervisor_judge(supervisor, &end);
+        const nn_step_lessons step = nn_schedule_review_step(s, &supervisor->swing, &end, &v);
+        nn_at(loop->status, lane) = nn_supervisor_resume(supervisor, &end);
+
+        for (int i = 0; i < 3; i++) {
+            const nn_real factor = nn_at(factors[i], lane), mix = factor / nn_at(factors[NN_P], lane);
+            /* A load that overshoots takes back only what was gained. */
+            nn_real lesson = v.lesson > 0 || factor > 1 ? NN_LOAD_RATE * v.lesson : 0;
+            if (i == NN_I) {
+                lesson += step.integral;
+                if (lesson > 0 ? mix > NN_MOST_MIX : mix < NN_LEAST_MIX) lesson = 0;
+            } else {
+                /* While the supervisor holds kp down, raising it would only bring the next cut. */
+                lesson = lesson > 0 && supervisor->scale < 1 ? 0 : lesson / 2;
+            }
+            lesson += step.all;
+            if (lesson > 0 ? factor < NN_MOST_TAUGHT : factor > NN_LEAST_TAUGHT) nn_at(lessons[i], lane) = s->rate * lesson;
+        }
+    }
+}
+
+NN_INLINE nn_mask nn_schedule_taught(const nn_lane lessons[3]) {
+    return (lessons[NN_P] != 0) | (lessons[NN_I] != 0) | (lessons[NN_D] != 0);
 }
 
 #endif

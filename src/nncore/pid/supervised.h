@@ -11,8 +11,12 @@
 NN_FIELDS(nn_supervised_pid, NN_SUPERVISED_PID_FIELDS)
 
 NN_KERNEL void nn_supervised_pid_review(nn_supervised_pid *s, nn_sensed now, nn_turn turn) {
-    const nn_verdict verdict = nn_supervisor_judge(&s->supervisor, &s->loop, turn);
-    nn_supervisor_resume(&s->supervisor, &s->loop, turn, verdict, now.dr);
+    NN_EACH_LANE(lane, turn.ends) {
+        nn_supervisor_one *supervisor = nn_supervisor_of(&s->supervisor, lane);
+        const nn_ending end = nn_ending_of(&s->loop, now, turn, lane);
+        nn_supervisor_judge(supervisor, &end);
+        nn_at(s->loop.status, lane) = nn_supervisor_resume(supervisor, &end);
+    }
     nn_supervisor_apply(&s->supervisor, &s->loop, s->factors);
 }
 

@@ -19,6 +19,9 @@
 #define NN_LEAST_FACTOR (NN_LEAST_SCALE * NN_LEAST_RESET)
 #define NN_MOST_FACTOR NN_R(8)
 
+/* Times are whole samples, so the ratios that they are held against are set just off the simple
+ * fractions: rounding then decides nothing, and a change of units changes no verdict. */
+
 /* A swing says something when its peak is this many noise bands, and it lasts this many samples. */
 #define NN_CLEAR_OF_NOISE 3
 #define NN_FEWEST_SAMPLES NN_R(6.5)
@@ -26,9 +29,12 @@
 /* An oscillation keeps more than this part of its height from one period to the next. */
 #define NN_POORLY_DAMPED NN_R(0.25)
 
+/* What is left of the noise band after a spell or a swing that it did not need. */
+#define NN_BAND_KEPT NN_R(0.9)
+
 /* Evidence of an oscillation: regular swings add up to 1 each, and irregular ones take 2 away. */
 #define NN_REGULAR_WITHIN NN_R(0.2)
-#define NN_SAMPLES_OF_EVIDENCE 16
+#define NN_SAMPLES_OF_EVIDENCE NN_R(15.99)
 #define NN_LEAST_EVIDENCE NN_R(-4)
 
 /* A peak this much above the record is growth; this many in one unrest prove it the loop's own. */
@@ -48,7 +54,7 @@
 #define NN_OVERDUE 32
 
 /* A step whose width is more than this many tops is sluggish. */
-#define NN_SLUGGISH NN_R(2.2)
+#define NN_SLUGGISH NN_R(2.101)
 
 /* The overshoot after a load that gives about the least absolute error. */
 #define NN_BEST_OVERSHOOT NN_R(0.12)
@@ -74,216 +80,203 @@
     X(STATE, peak_at_cut, 0)                \
     X(STATE, since_cut, NN_CUT_JUDGED)
 NN_FIELDS(nn_supervisor, NN_SUPERVISOR_FIELDS)
+NN_ONE_LOOP(nn_supervisor, NN_SUPERVISOR_FIELDS)
 
-/* The swing that has ended. Every mask is false in the loops where none has.
+/* What a neural law may learn from the swing that has ended.
  *
- *   quiet, spell   it was no swing, but rest; rest that ran for a whole spell
- *   clear          well above the noise
- *   linked         a swing reversed into it, and it is poorly damped
- *   regular        linked, rounded like a sine, and as long as one of the two before
- *   free           the output was applied nearly as asked
- *   step, load     a clean response to a setpoint step, or to a disturbance
- *   lingered       ended for lasting too long
- *   decay          the ratio of peaks over a whole period */
+ *   lesson     how far a load's overshoot fell short of the best, from 1 down; a cut gives the least
+ *   clear      the swing stood well above the noise
+ *   regular    it went on with an oscillation
+ *   free       the output was applied nearly as asked
+ *   followed   it was a clean response to a setpoint step */
 typedef struct {
-    nn_mask quiet, spell, clear, linked, regular, reversed, brief, free, step, load, lingered;
-    nn_lane peak, decay, overshoot;
+    nn_real peak, lesson;
+    int clear, regular, free, followed;
 } nn_verdict;
 
 /* False among irregular swings, as from a random disturbance: no swing then stands for the loop. */
-NN_INLINE nn_mask nn_supervisor_is_calm(const nn_supervisor *s) {
+NN_INLINE int nn_supervisor_is_calm(const nn_supervisor_one *s) {
     return s->evidence > NN_LEAST_EVIDENCE + 1;
 }
 
-NN_INLINE nn_verdict nn_supervisor_classify(const nn_supervisor *s, const nn_loop *loop, nn_turn turn) {
-    const nn_swing *swing = &s->swing;
-    const nn_lane dt = loop->port.dt, age = swing->age;
-    const nn_mask rest = nn_swing_is_quiet(swing), swung = turn.ends & nn_not(rest);
-    const nn_mask unprompted = swung & (swing->step == 0);
-    nn_verdict v;
-    v.peak = nn_bounded(nn_max(swing->peak, -swing->trough));
-    v.quiet = turn.ends & rest;
-    v.spell = v.quiet & (age > swing->grace);
-    v.clear = swung & (v.peak > NN_CLEAR_OF_NOISE * swing->band);
-    v.reversed = swung & turn.reversed & nn_not(turn.stepped);
-    v.brief = age < NN_FEWEST_SAMPLES * dt;
-    v.lingered = swung & (swing->width > nn_min(swing->patience * swing->top, swing->longest));
-    const nn_lane ratio = v.peak / s->last_peak;
-    v.decay = nn_select(s->earlier_length > 0, v.peak / s->earlier_peak, ratio * ratio);
-    v.linked = unprompted & (s->last_length > 0) & (v.decay > NN_POORLY_DAMPED);
-
-    const nn_lane mismatch = nn_min(nn_abs(age - s->last_length), nn_abs(age - s->earlier_length));
-    v.regular = v.linked & v.reversed & (3 * swing->top + NN_R(11.9) * dt > age) &
-                (mismatch < NN_REGULAR_WITHIN * age + NN_R(1.1) * dt);
-
-    /* Noise alone takes the trough most of a band below zero. */
-    const nn_lane beyond = (-swing->trough - NN_R(0.7) * swing->band) / v.peak;
-    v.overshoot = nn_select(v.reversed, NN_SWING_FOOT, nn_clamp(beyond, -NN_SWING_FOOT, NN_SWING_FOOT));
-
-    const nn_lane effort = v.peak * (nn_abs(loop->gains[NN_P]) + nn_abs(loop->gains[NN_I]) * swing->width);
-    v.free = 4 * swing->denied <= effort;
-
-    const nn_mask usable = v.clear & (5 * swing->travel < v.peak) & (loop->port.learning > 0);
-    const nn_mask calm = nn_supervisor_is_calm(s);
-    v.step = usable & (v.peak < NN_GROWTH * swing->step) & (swing->top > NN_R(1.5) * dt) &
-             (calm | (2 * s->last_peak < v.peak));
-    /* A flat top is a sensor's next level, and a swing that a step cut short shows no overshoot. */
-    v.load = usable & unprompted & v.free & nn_not(v.brief) & (s->last_length == 0) &
-             (v.peak > NN_SWING_FOOT * s->last_peak) & (swing->top < NN_R(0.9) * swing->width) &
-             (nn_not(turn.stepped) | (age > NN_R(1.55) * swing->width)) & calm;
-    return v;
+NN_INLINE void nn_supervisor_settle(nn_supervisor_one *s) {
+    s->scale_home = s->scale;
+    s->reset_home = s->reset;
+    s->may_probe = 1;
 }
 
-/* Keeps the evidence and the record of the present unrest. Tells whether this swing broke it. */
-NN_INLINE nn_mask nn_supervisor_weigh(nn_supervisor *s, const nn_loop *loop, nn_turn turn, nn_verdict v) {
-    const nn_mask prompted = turn.ends & (s->swing.step > 0);
-    const nn_mask irregular = v.linked & nn_not(v.regular | turn.stepped) & (s->earlier_length > 0);
-    const nn_lane weight = nn_min(s->swing.age / (NN_SAMPLES_OF_EVIDENCE * loop->port.dt), 1);
-    nn_lane evidence = s->evidence + nn_select(v.regular, weight, nn_select(irregular, -2, 0));
-    evidence = nn_select(v.spell, nn_min(evidence + 2, 0), evidence);
-    evidence = nn_select(prompted & v.clear, 0, evidence);
-    s->evidence = nn_clamp(evidence, NN_LEAST_EVIDENCE, 1);
+NN_INLINE void nn_supervisor_end_unrest(nn_supervisor_one *s) {
+    s->record = s->records = 0;
+    s->since_cut = NN_CUT_JUDGED;
+    s->may_probe = 1;
+}
 
-    const nn_mask helped = turn.ends & (v.peak < NN_CUT_HELPED * s->peak_at_cut);
-    s->scale_home = nn_select(helped, s->scale, s->scale_home);
-    s->reset_home = nn_select(helped, s->reset, s->reset_home);
-    s->peak_at_cut = nn_select(helped, 0, s->peak_at_cut);
+NN_INLINE int nn_supervisor_slams(const nn_supervisor_one *s) {
+    return s->swing.met_low * s->swing.met_high > 0;
+}
 
-    const nn_mask anew = prompted | (v.spell & (4 * v.peak < s->record));
-    s->record = nn_select(anew, 0, s->record);
-    s->records = nn_select(anew, 0, s->records);
-    s->since_cut += nn_select(anew, NN_CUT_JUDGED, nn_one_if(turn.ends & nn_not(v.quiet)));
-    s->since_cut = nn_min(s->since_cut, NN_CUT_RETRIED);
-    s->may_probe = nn_select(anew | helped | (s->since_cut >= NN_CUT_RETRIED), 1, s->may_probe);
+/* The cut falls on ki in full, and on kp and kd by the part that kp plays in swings of this length:
+ * on a plant that integrates, less kp would make a slow oscillation worse. */
+NN_INLINE void nn_supervisor_cut(nn_supervisor_one *s, const nn_ending *end, nn_verdict *v,
+                                 nn_real decay, nn_real length, int proven) {
+    const nn_real cut = nn_real_clamp(1 / (1 + decay), NN_DEEPEST_CUT, proven ? NN_R(0.5) : 1);
+    const nn_real lag = end->ki * length / (NN_R(3.14) * end->kp);
+    const nn_real share = nn_real_max(1 / (1 + lag * lag), 0);
+    const nn_real reset = nn_real_max(s->reset * cut / (1 - (1 - cut) * share), NN_LEAST_RESET);
+    s->scale = nn_real_max(s->scale * cut * s->reset / reset, s->least_scale);
+    s->reset = reset;
+    s->may_probe = 0;
+    if (proven) nn_supervisor_settle(s);
+    s->record = s->peak_at_cut = v->peak;
+    s->records = s->since_cut = s->evidence = s->swing.met_low = s->swing.met_high = 0;
+    s->swing.longest = NN_OVERDUE * s->swing.age + end->dt / 2;
+    v->lesson = 1 - NN_SWING_FOOT / NN_BEST_OVERSHOOT;
+}
 
+NN_INLINE nn_real nn_grown(nn_real value, nn_real by, nn_real goal) {
+    return nn_real_clamp(goal, value, value * by);
+}
+
+/* Weighs the swing as part of an oscillation, and cuts the gains or undoes a probe. Tells if it did. */
+NN_INLINE int nn_supervisor_check_oscillation(nn_supervisor_one *s, const nn_ending *end, nn_verdict *v) {
+    const nn_swing_one *swing = &s->swing;
+    const nn_real age = swing->age, ratio = v->peak / s->last_peak;
+    const nn_real decay = s->earlier_length > 0 ? v->peak / s->earlier_peak : ratio * ratio;
+    if (s->last_length > 0 && decay > NN_POORLY_DAMPED) {
+        const nn_real mismatch =
+            nn_real_min(nn_real_abs(age - s->last_length), nn_real_abs(age - s->earlier_length));
+        /* A long swing must be rounded as a sine is, unlike the response to a load that alternates. */
+        v->regular = end->reversed && mismatch < NN_REGULAR_WITHIN * age + NN_R(1.11) * end->dt &&
+                     age < 3 * swing->top + NN_R(11.5) * end->dt;
+        if (v->regular) s->evidence = nn_real_min(s->evidence + nn_real_min(age / (NN_SAMPLES_OF_EVIDENCE * end->dt), 1), 1);
+        else if (!end->stepped && s->earlier_length > 0) s->evidence = nn_real_max(s->evidence - 2, NN_LEAST_EVIDENCE);
+    }
+
+    s->since_cut += 1;
+    if (s->since_cut > NN_CUT_RETRIED) s->may_probe = 1;
     /* Less gain lets a forced oscillation rise once; that is no growth. */
-    const nn_mask settling = s->since_cut <= NN_CUT_SETTLES;
-    const nn_mask grew = v.reversed & nn_not(settling) & (v.peak > NN_GROWTH * s->record);
-    s->record = nn_select(grew | (turn.ends & settling), nn_max(s->record, v.peak), s->record);
-    s->records = nn_min(s->records + nn_one_if(grew), NN_RUNAWAY);
-    return grew;
-}
-
-/* The cut falls on ki in full, and on kp and kd by the part that kp plays at this frequency: on a
- * plant that integrates, less kp would make a slow oscillation worse. */
-NN_INLINE void nn_supervisor_cut(nn_supervisor *s, const nn_loop *loop, nn_verdict v, nn_mask cuts,
-                                 nn_mask proven) {
-    const nn_lane cut = nn_clamp(1 / (1 + v.decay), NN_DEEPEST_CUT, nn_select(proven, NN_R(0.5), 1));
-    const nn_lane length = nn_select(v.spell, loop->port.dt, s->swing.age);
-    const nn_lane lag = loop->ki * s->reset * length / (NN_R(3.14) * loop->kp);
-    const nn_lane share = nn_clamp(1 / (1 + lag * lag), 0, 1);
-    const nn_lane reset = nn_max(s->reset * cut / (1 - (1 - cut) * share), NN_LEAST_RESET);
-    s->scale = nn_select(cuts, nn_max(s->scale * cut * s->reset / reset, s->least_scale), s->scale);
-    s->reset = nn_select(cuts, reset, s->reset);
-
-    s->scale_home = nn_select(proven, s->scale, s->scale_home);
-    s->reset_home = nn_select(proven, s->reset, s->reset_home);
-    s->may_probe = nn_select(cuts, nn_one_if(proven), s->may_probe);
-    s->record = nn_select(cuts, v.peak, s->record);
-    s->peak_at_cut = nn_select(cuts, v.peak, s->peak_at_cut);
-    s->records = nn_select(cuts, 0, s->records);
-    s->evidence = nn_select(cuts, 0, s->evidence);
-    s->since_cut = nn_select(cuts, 0, s->since_cut);
-    s->swing.longest = nn_select(cuts, nn_bounded(NN_OVERDUE * s->swing.age), s->swing.longest);
-}
-
-/* Wins back what was cut, and hastens a sluggish step. */
-NN_INLINE void nn_supervisor_raise(nn_supervisor *s, const nn_loop *loop, nn_verdict v, nn_mask forced) {
-    const nn_swing *swing = &s->swing;
-    const nn_mask may = v.free & (loop->port.learning > 0);
-    const nn_mask overdue = may & v.lingered & (swing->width > swing->longest);
-    /* A swing much slower than those that were cut is not of their making. */
-    const nn_lane length = nn_select(nn_supervisor_is_calm(s), swing->width * NN_R(0.67), swing->age);
-    const nn_mask slow = may & v.clear & (swing->step == 0) & nn_not(v.regular | v.load) &
-                         (NN_OVERDUE * length > swing->longest + loop->port.dt);
-    const nn_lane damping = nn_select(v.load | (v.step & may), 1 - v.overshoot / NN_SWING_FOOT,
-                                      nn_one_if(forced | slow));
-    const nn_lane recovery = nn_select(overdue, 2, 1 + NN_RECOVERY * damping);
-    const nn_lane scale_goal = nn_select(forced, s->scale_home, 1);
-    const nn_lane reset_goal = nn_select(forced, s->reset_home, 1);
-    const nn_lane recovered = nn_max(s->scale, nn_min(s->scale * recovery, scale_goal));
-    const nn_lane reset = nn_max(s->reset, nn_min(s->reset * recovery, reset_goal));
-    s->reset = nn_select(slow & v.reversed, s->reset, reset);
-
-    /* Without an integral a step may linger for good, and the first step may not start from rest. */
-    const nn_mask timed = v.step & may & ((v.lingered & (loop->ki != 0)) |
-                                          (nn_not(v.lingered) & (swing->started > 0)));
-    const nn_lane slowness = swing->width / (NN_SLUGGISH * swing->top);
-    const nn_lane hastened = s->scale * nn_select(timed, nn_clamp(slowness * slowness, 1, 2), 1);
-    s->scale = nn_min(nn_select(v.step & nn_not(overdue), hastened, recovered), s->most_scale);
-
-    s->scale_home = nn_max(s->scale_home, s->scale);
-    s->reset_home = nn_max(s->reset_home, s->reset);
-    s->swing.longest = nn_select((s->scale >= 1) & (s->reset >= 1), NN_HUGE, swing->longest);
-}
-
-/* Brief irregular swings are noise, and widen the band; quiet narrows it. */
-NN_INLINE void nn_supervisor_track_noise(nn_supervisor *s, const nn_loop *loop, nn_turn turn,
-                                         nn_verdict v) {
-    nn_swing *swing = &s->swing;
-    const nn_mask swung = turn.ends & nn_not(v.quiet);
-    const nn_mask noise = swung & v.brief & (swing->step == 0) & nn_not(v.regular);
-    const nn_mask narrows = v.spell | (swung & nn_not(v.brief)) | (v.regular & (s->evidence >= 1));
-    nn_lane band = swing->band * nn_select(narrows, NN_R(0.9), 1);
-    band = nn_select(swung, nn_max(band, v.peak / 32), band) + nn_select(noise, v.peak / 5, 0);
-    band = nn_select(v.spell, nn_min(band, swing->peak - swing->trough), band);
-    const nn_lane rounding = 16 * NN_EPSILON * nn_abs(loop->y) + NN_TINY;
-    swing->band = nn_select(turn.ends, nn_clamp(band, rounding, NN_HUGE / 2), swing->band);
-}
-
-/* Judges the swings that `turn` ends. The caller learns from the verdict, then calls
- * nn_supervisor_resume and nn_supervisor_apply. */
-NN_KERNEL nn_verdict nn_supervisor_judge(nn_supervisor *s, const nn_loop *loop, nn_turn turn) {
-    nn_swing *swing = &s->swing;
-    nn_verdict v = nn_supervisor_classify(s, loop, turn);
-    const nn_mask grew = nn_supervisor_weigh(s, loop, turn, v);
+    const int grew = s->since_cut > NN_CUT_SETTLES && end->reversed && v->peak > NN_GROWTH * s->record;
+    if (grew) s->records += 1;
+    if (grew || s->since_cut <= NN_CUT_SETTLES) s->record = nn_real_max(s->record, v->peak);
 
     /* If another hand held the output all along, the swing was not ours. */
-    const nn_mask ours = (loop->port.learning > 0) & (v.free | (swing->overridden < NN_R(0.9) * swing->age));
-    const nn_mask oscillates = ours & v.regular & v.clear & (s->evidence >= 1) & (v.peak > 2 * swing->travel);
-    const nn_mask slams = (swing->met_low * swing->met_high > 0) & (swing->step == 0);
-    const nn_mask proven = ours & (v.spell | (v.reversed & (s->since_cut >= NN_CUT_SETTLES))) &
-                           (slams | (s->records >= NN_RUNAWAY) | (oscillates & grew & (s->may_probe == 0)));
-    const nn_mask due = oscillates & (s->since_cut >= NN_CUT_JUDGED);
-    const nn_mask cuts = proven | (due & (s->may_probe > 0));
-    const nn_mask forced = due & nn_not(cuts);
-    v.load &= nn_not(cuts);
-    v.step &= ours;
-    nn_supervisor_cut(s, loop, v, cuts, proven);
-    s->peak_at_cut = nn_select(forced, 0, s->peak_at_cut);
-    nn_supervisor_raise(s, loop, v, forced);
-    v.load |= cuts;
-    v.overshoot = nn_select(cuts, NN_SWING_FOOT, v.overshoot);
+    if (!end->learns || !end->reversed || (!v->free && swing->overridden > NN_R(0.901) * age)) return 0;
+    const int oscillates = v->regular && v->clear && s->evidence >= 1 && v->peak > 2 * swing->travel;
+    const int proven = s->since_cut >= NN_CUT_SETTLES &&
+                       (nn_supervisor_slams(s) || s->records >= NN_RUNAWAY || (oscillates && grew && s->may_probe == 0));
+    if (!proven && !(oscillates && s->since_cut >= NN_CUT_JUDGED)) return 0;
+    if (proven || s->may_probe > 0) {
+        nn_supervisor_cut(s, end, v, decay, age, proven);
+    } else {
+        s->peak_at_cut = 0;
+        s->scale = nn_grown(s->scale, 1 + NN_RECOVERY, s->scale_home);
+        s->reset = nn_grown(s->reset, 1 + NN_RECOVERY, s->reset_home);
+    }
+    return 1;
+}
+
+/* Hastens a sluggish step, and wins back what was cut when a swing shows that there is room. */
+NN_INLINE void nn_supervisor_check_response(nn_supervisor_one *s, const nn_ending *end, nn_verdict *v) {
+    nn_swing_one *swing = &s->swing;
+    const int calm = nn_supervisor_is_calm(s), held = v->clear && 5 * swing->travel < v->peak;
+    /* Noise alone takes the trough most of a band below zero. */
+    nn_real overshoot = (-swing->trough - NN_R(0.7) * swing->band) / v->peak;
+    overshoot = end->reversed ? NN_SWING_FOOT : nn_real_clamp(overshoot, -NN_SWING_FOOT, NN_SWING_FOOT);
+    const nn_real damped = 1 + NN_RECOVERY - NN_RECOVERY / NN_SWING_FOOT * overshoot;
+    nn_real scale_by = 1, reset_by = 1, goal = 1;
+
+    if (swing->width > swing->longest) {
+        scale_by = reset_by = 2;
+    } else if (swing->step > 0) {
+        if (!held || v->peak > NN_GROWTH * swing->step || swing->top < NN_R(1.5) * end->dt) return;
+        if (!calm && 2 * s->last_peak > v->peak) return;
+        /* Without an integral a step may linger for good, and the first may not start from rest. */
+        const int lingered = swing->width > NN_SWING_LINGERS * swing->top;
+        const nn_real slowness = swing->width / (NN_SLUGGISH * swing->top);
+        if (lingered ? end->ki > 0 : swing->started > 0) scale_by = nn_real_clamp(slowness * slowness, 1, 2);
+        v->followed = !lingered && !end->stepped && swing->started > 0;
+        reset_by = damped;
+        goal = s->most_scale;
+    } else if (held && calm && v->free && s->last_length == 0 && v->peak > NN_SWING_FOOT * s->last_peak &&
+               swing->age > NN_FEWEST_SAMPLES * end->dt &&
+               /* A flat top is a sensor's next level, and a swing cut short shows no overshoot. */
+               swing->top < NN_R(0.901) * swing->width &&
+               (!end->stepped || swing->age > NN_R(1.501) * swing->width)) {
+        v->lesson = nn_real_min(1 - overshoot / NN_BEST_OVERSHOOT, 1);
+        scale_by = reset_by = damped;
+    } else if (v->clear && !v->regular &&
+               NN_OVERDUE * (calm ? NN_R(0.667) * swing->width : swing->age) > swing->longest) {
+        /* Slower than the swings that were cut, so not of their making. */
+        scale_by = 1 + NN_RECOVERY;
+        if (!end->reversed) reset_by = scale_by;
+    }
+    if (!v->free) return;
+    s->scale = nn_grown(s->scale, scale_by, goal);
+    s->reset = nn_grown(s->reset, reset_by, 1);
+    s->scale_home = nn_real_max(s->scale_home, s->scale);
+    s->reset_home = nn_real_max(s->reset_home, s->reset);
+    if (s->scale >= 1 && s->reset >= 1) swing->longest = NN_HUGE;
+}
+
+NN_INLINE void nn_supervisor_judge_swing(nn_supervisor_one *s, const nn_ending *end, nn_verdict *v) {
+    nn_swing_one *swing = &s->swing;
+    v->clear = v->peak > NN_CLEAR_OF_NOISE * swing->band;
+    v->free = 4 * swing->denied <= v->peak * (end->kp + end->ki * swing->width);
+    const int acted = swing->step == 0 && nn_supervisor_check_oscillation(s, end, v);
+    if (end->learns && !acted) nn_supervisor_check_response(s, end, v);
+    if (swing->step > 0) {
+        nn_supervisor_end_unrest(s);
+        if (v->clear) s->evidence = 0;
+    }
+
+    /* Brief irregular swings are noise, and widen the band. The others narrow it. */
+    const int brief = swing->age < NN_FEWEST_SAMPLES * end->dt;
+    if (!brief || (v->regular && s->evidence >= 1)) swing->band *= NN_BAND_KEPT;
+    swing->band = nn_real_max(swing->band, v->peak / 32);
+    if (brief && !v->regular && swing->step == 0) swing->band += v->peak / 5;
 
     /* Limits met in one swing count in the next while the error keeps reversing. */
-    const nn_mask parted = cuts | v.spell | (turn.ends & ((swing->step > 0) | nn_not(v.quiet | v.reversed)));
-    swing->met_low = nn_select(parted, 0, swing->met_low);
-    swing->met_high = nn_select(parted, 0, swing->met_high);
+    if (swing->step > 0 || !end->reversed) swing->met_low = swing->met_high = 0;
+}
+
+/* A whole spell within the band. If the output slammed between its limits, that was no noise. */
+NN_INLINE void nn_supervisor_judge_rest(nn_supervisor_one *s, const nn_ending *end, nn_verdict *v) {
+    nn_swing_one *swing = &s->swing;
+    s->evidence = nn_real_min(s->evidence + 2, 0);
+    if (4 * v->peak < s->record) nn_supervisor_end_unrest(s);
+    if (end->learns && nn_supervisor_slams(s)) nn_supervisor_cut(s, end, v, 1, end->dt, 1);
+    swing->met_low = swing->met_high = 0;
+    swing->band = nn_real_min(NN_BAND_KEPT * swing->band, swing->peak - swing->trough);
+}
+
+/* Judges what has just ended. The caller learns from the verdict, then calls nn_supervisor_resume. */
+NN_KERNEL nn_verdict nn_supervisor_judge(nn_supervisor_one *s, const nn_ending *end) {
+    nn_swing_one *swing = &s->swing;
+    nn_verdict v = {nn_real_max(swing->peak, -swing->trough), 0, 0, 0, 0, 0};
+    if (v.peak < NN_CUT_HELPED * s->peak_at_cut) {
+        nn_supervisor_settle(s);
+        s->peak_at_cut = 0;
+    }
+    const int swung = !nn_swing_is_quiet(swing);
+    if (swung) nn_supervisor_judge_swing(s, end, &v);
+    else if (swing->age > swing->grace) nn_supervisor_judge_rest(s, end, &v);
+
+    const int goes_on = swung && end->reversed;
+    s->earlier_length = goes_on ? s->last_length : 0;
+    s->last_length = goes_on ? swing->age : 0;
+    s->earlier_peak = s->last_peak;
+    s->last_peak = v.peak;
+    const nn_real rounding = 16 * NN_EPSILON * nn_real_abs(end->r) + NN_TINY;
+    swing->band = nn_real_clamp(swing->band, rounding, NN_HUGE / 2);
     return v;
 }
 
-/* Files the swings that have ended, and begins the next. */
-NN_KERNEL void nn_supervisor_resume(nn_supervisor *s, nn_loop *loop, nn_turn turn, nn_verdict v,
-                                    nn_lane dr) {
-    nn_supervisor_track_noise(s, loop, turn, v);
-    const nn_lane earlier_length = nn_select(v.reversed, s->last_length, 0);
-    s->earlier_length = nn_select(turn.ends, earlier_length, s->earlier_length);
-    s->last_length = nn_select(turn.ends, nn_select(v.reversed, s->swing.age, 0), s->last_length);
-    s->earlier_peak = nn_select(turn.ends, s->last_peak, s->earlier_peak);
-    s->last_peak = nn_select(turn.ends, v.peak, s->last_peak);
-    nn_swing_begin(&s->swing, loop, turn, dr);
-
-    const nn_mask bound = (s->scale <= s->least_scale) | (s->scale >= s->most_scale);
-    const nn_lane active = nn_select(nn_supervisor_is_calm(s),
-                                     nn_select(bound, NN_R(NN_AT_BOUND), NN_R(NN_LEARNING)),
-                                     NN_R(NN_UNCERTAIN));
-    const nn_mask noise = nn_swing_is_quiet(&s->swing) | ((s->swing.step == 0) & nn_not(v.clear));
-    loop->status = nn_select(turn.ends, nn_select(noise, NN_R(NN_QUIET), active), loop->status);
-}
-
-/* How far a load's overshoot fell short of the best: from 1 for none, down to -1.5. 0 if no load. */
-NN_INLINE nn_lane nn_verdict_load_lesson(nn_verdict v) {
-    return nn_select(v.load, nn_min(1 - v.overshoot / NN_BEST_OVERSHOOT, 1), 0);
+/* Begins the next swing, and gives the loop's status. */
+NN_INLINE nn_real nn_supervisor_resume(nn_supervisor_one *s, const nn_ending *end) {
+    nn_swing_begin(&s->swing, end);
+    if (nn_swing_is_quiet(&s->swing)) return NN_QUIET;
+    if (!nn_supervisor_is_calm(s)) return NN_UNCERTAIN;
+    return s->scale > s->least_scale && s->scale < s->most_scale ? NN_LEARNING : NN_AT_BOUND;
 }
 
 /* The gains that the supervisor and a law's `factors` give, before the user's bounds. */

@@ -7,6 +7,7 @@
 #define NN_PID_SWING_H
 
 #include "loop.h"
+#include "one_loop.h"
 
 /* Levels, as parts of the swing's peak. */
 #define NN_SWING_TOP NN_R(0.8)
@@ -14,7 +15,7 @@
 
 /* A swing has died away at this many widths, and a step's lingers at a width of this many tops. */
 #define NN_SWING_DIES NN_R(2.5)
-#define NN_SWING_LINGERS NN_R(3.5)
+#define NN_SWING_LINGERS NN_R(3.499)
 
 /* In nominal samples: a quiet spell, and the time constant of the offset that ki = 0 leaves. */
 #define NN_QUIET_SPELL 128
@@ -46,6 +47,7 @@
     X(STATE, offset, 0)             \
     X(STATE, started, 0)
 NN_FIELDS(nn_swing, NN_SWING_FIELDS)
+NN_ONE_LOOP(nn_swing, NN_SWING_FIELDS)
 
 /* What a sample does to the swing in progress. */
 typedef struct {
@@ -53,7 +55,6 @@ typedef struct {
     nn_mask ends, stepped, reversed;
 } nn_turn;
 
-NN_INLINE nn_mask nn_swing_is_quiet(const nn_swing *s) { return s->ceiling < NN_HUGE; }
 NN_INLINE nn_lane nn_swing_foot(const nn_swing *s) { return nn_max(NN_SWING_FOOT * s->peak, s->band); }
 
 NN_INLINE void nn_swing_note_limits(nn_swing *s, nn_loop *loop) {
@@ -89,29 +90,6 @@ NN_INLINE nn_turn nn_swing_watch(nn_swing *s, nn_loop *loop, nn_sensed now) {
     return turn;
 }
 
-/* In the loops where a swing ends, begins the next, or a quiet spell. */
-NN_INLINE void nn_swing_begin(nn_swing *s, nn_loop *loop, nn_turn turn, nn_lane dr) {
-    const nn_mask ends = turn.ends;
-    const nn_lane size = nn_bounded(nn_abs(turn.e));
-    const nn_mask quiet = size <= s->band;
-    /* An error at the first sample is a step as well, though perhaps not from rest. */
-    s->started = nn_select(ends & (s->age > 0), 1, s->started);
-    const nn_lane jump = nn_select(turn.stepped, nn_abs(dr), nn_select(s->started > 0, 0, size));
-    const nn_lane step = nn_select(quiet, 0, nn_bounded(jump));
-    const nn_lane kept = nn_one_if(nn_not(ends));
-
-    s->side = nn_select(ends, nn_select(turn.e < 0, -1, 1), s->side);
-    s->trough = nn_select(ends, size, s->trough);
-    s->step = nn_select(ends, step, s->step);
-    s->ceiling = nn_select(ends, nn_select(quiet, s->band, NN_HUGE), s->ceiling);
-    s->grace = nn_select(ends, loop->port.dt * nn_select(quiet, NN_QUIET_SPELL - NN_R(0.5), NN_R(2.25)),
-                         s->grace);
-    s->patience = nn_select(ends, nn_select(step > 0, NN_SWING_LINGERS, NN_HUGE), s->patience);
-    s->peak *= kept, s->age *= kept, s->top *= kept, s->width *= kept;
-    s->shift *= kept, s->travel *= kept, s->denied *= kept, s->overridden *= kept;
-    s->offset = nn_flush(s->offset);
-}
-
 NN_INLINE void nn_swing_extend(nn_swing *s, nn_turn turn) {
     const nn_lane along = s->side * turn.e;
     s->peak = nn_max(s->peak, along);
@@ -119,6 +97,52 @@ NN_INLINE void nn_swing_extend(nn_swing *s, nn_turn turn) {
     s->top += nn_select(along > NN_SWING_TOP * s->peak, turn.dt, 0);
     s->width += nn_select(along > nn_swing_foot(s), turn.dt, 0);
     s->age += turn.dt;
+}
+
+/* The end of a swing in one loop, and what that loop's shell holds. `dt` is the nominal one. */
+typedef struct {
+    nn_real e, jump, r, dt, kp, ki;
+    int stepped, reversed, learns;
+} nn_ending;
+
+NN_INLINE nn_ending nn_ending_of(const nn_loop *loop, nn_sensed now, nn_turn turn, int lane) {
+    nn_ending end;
+    (void)lane;
+    end.e = nn_at(turn.e, lane);
+    end.jump = nn_at(now.dr, lane);
+    end.r = nn_at(loop->r, lane);
+    end.dt = nn_at(loop->port.dt, lane);
+    end.kp = nn_real_abs(nn_at(loop->gains[NN_P], lane));
+    end.ki = nn_real_abs(nn_at(loop->gains[NN_I], lane));
+    end.stepped = nn_at(turn.stepped, lane) != 0;
+    end.reversed = nn_at(turn.reversed, lane) && !end.stepped;
+    end.learns = nn_at(loop->port.learning, lane) > 0;
+    return end;
+}
+
+NN_INLINE int nn_swing_is_quiet(const nn_swing_one *s) { return s->ceiling < NN_HUGE; }
+
+/* Begins the next swing, or a quiet spell. */
+NN_INLINE void nn_swing_begin(nn_swing_one *s, const nn_ending *end) {
+    const nn_real size = nn_real_abs(end->e);
+    if (s->age > 0) s->started = 1;
+    s->side = end->e < 0 ? -1 : 1;
+    s->trough = size;
+    s->ceiling = s->patience = NN_HUGE;
+    s->peak = s->age = s->top = s->width = s->step = 0;
+    s->shift = s->travel = s->denied = s->overridden = 0;
+    if (nn_real_abs(s->offset) < NN_TINY) s->offset = 0;
+    if (size <= s->band) {
+        s->ceiling = s->band;
+        s->grace = (NN_QUIET_SPELL - NN_R(0.5)) * end->dt;
+        return;
+    }
+    s->grace = NN_R(2.25) * end->dt;
+    /* An error at the first sample is a step as well, though perhaps not from rest. */
+    if (end->stepped || s->started == 0) {
+        s->step = end->stepped ? nn_real_abs(end->jump) : size;
+        s->patience = NN_SWING_LINGERS;
+    }
 }
 
 #endif
