@@ -144,7 +144,8 @@ def _record(
     if log.time is not None and log.dt is not None:
         other_dt = dt is not None and not math.isclose(dt, log.dt, rel_tol=1e-3)
         if other_dt or not (log.even and complete.all()):
-            rows, own_dt = complete.sum(), log.dt
+            # An input may be logged only when it changes, so outputs alone count.
+            rows, own_dt = min(np.isfinite(log[name]).sum() for name in outputs), log.dt
             log = log.resample(dt, hold=inputs)
             filled = 1 - rows * own_dt / (len(log) * (dt or own_dt))
             if filled > MOST_FILLED:

@@ -103,6 +103,11 @@ NAMED = {
     "date, time": table("Date,Time,u,y\n", "{at:%D,%T}.{f},{u},{y:.3f}", "2026-03-04 23:59:59"),
     "date time": table("time u y\n", "{at:%F %T}.{f} {u} {y:.3f}"),
     "plc": table("Date,Time,Millitm,u,y\n", "{at:%D,%T},{f},{u},{y:.3f}"),
+    "data logger": table(
+        '"TOA5","CR1000"\n"t","k","u","y"\n"s","RN","%","C"\n"","","Avg","Smp"\n',
+        "{t:.2f},{k},{u},{y:.3f}",
+    ),
+    "chinese date": table(row="2026年3月4日 {at:%T}.{f},{u},{y:.3f}"),
     "labview": table(
         "LabVIEW Measurement\t\nWriter_Version\t2\nDate\t2026/03/04\n***End_of_Header***\t\n\n"
         "Channels\t2\t\t\nSamples\t200\t200\t\nX_Dimension\tTime\tTime\t\n***End_of_Header***\t\t\t\n"
@@ -131,6 +136,15 @@ def test_scope_channels_named_by_number(read):
 def test_scope_settings_beside_the_data(read):
     content = table("", ",,," + ROW + ",").replace(",,,", "Record Length,2.0e2,,", 1)
     assert_same_rows(read(content.replace("\n,,,", "\nSource,CH1,,", 1)), 4, 5)
+
+
+def test_columns_numbered_by_pandas(read):
+    assert_same_rows(read(table(",0,1\n")), "0", "1")
+
+
+def test_an_unknown_form_of_time_is_pointed_out(read):
+    with pytest.warns(LogWarning, match="'time' is in no known form"):
+        assert read("time,y\nweek 1 day 1,5\nweek 1 day 2,6\n").dt is None
 
 
 def test_title_over_a_table_without_names(read):
@@ -249,6 +263,8 @@ def test_options_settle_doubtful_times(read):
         (table() + "Total,9000,4961.3\n", "line 202"),
         (with_line(table(), 100, "t,u,y"), "line 100"),
         (with_line(table(), 3, "Heater on"), "line 3"),
+        (table() + "\nSamples,200\nEnd of log at 10:00\n", "skipped 2 line"),
+        ("00,21.088\n" + table(""), "line 1, which is not a whole row"),
         ("t,u,y\n" + "\n".join(reversed(table("").split())), "reversed"),
     ],
     ids=lambda value: value[-12:],

@@ -32,13 +32,15 @@ def read_header(
             before = candidates[index - 1] if index else None
             if before and _holds_units(row, kinds) and _covers(before, kinds):
                 return _header(before.cells, row.cells, width)
+            if before and _holds_units(before, kinds) and not all(row.cells[:2]):
+                continue  # a data logger's row of "Avg" and "Smp", under its units
             if _covers(row, kinds) and not _values(row, kinds):
                 damaged = [k for k in above if k.line > row.line and _is_damaged(k, kinds)]
                 count = len(above) - above.index(damaged[0]) if damaged else 0
                 return _header(row.cells, [], width)._replace(damaged_rows=count)
     if plain and not _values(plain[-1], kinds):
         _refuse_short_header(plain[-1], first, dialect)
-    if plain and _is_damaged(plain[-1], kinds) and 2 * _values(plain[-1], kinds) > width:
+    if plain and _covers(plain[-1], kinds) and 2 * _values(plain[-1], kinds) > width:
         return _header([], [], width)._replace(
             damaged_rows=len(above) - sum(k.line < plain[-1].line for k in above)
         )

@@ -5,12 +5,13 @@ from collections import Counter
 from dataclasses import dataclass
 
 from .cells import VALUES, Kind, ambiguous_mark, kind_of, split_number
-from .header import read_header
+from .header import Header, read_header
 from .rows import SPACES, Dialect, Row, serial_habits
 
 SEPARATORS = ("\t", ";", ",", "|", SPACES)  # in order of preference
 HEAD_LINES = 2000  # the table is looked for in these
 BODY_LINES = 60  # the last of them show what a row of data looks like
+HEADINGS = 20
 MOST_COLUMNS = 10_000
 
 
@@ -31,24 +32,43 @@ def find_layout(block: str, separator: str | None, decimal: str | None) -> Layou
         raise ValueError("the file is empty")
     with_digits = [line for line in lines if re.search(r"\d", line)]
     body = with_digits[len(with_digits) // 2 :][-BODY_LINES:]
-    habits = serial_habits(body)
-    dialect = max(
-        (Dialect(candidate, *habits) for candidate in (separator or SEPARATORS)),
-        key=lambda dialect: _merit(dialect, "\n".join(body), decimal),
-    )
+    dialect = _best_dialect(lines, body, separator, decimal)
     kinds = _column_kinds(_data_rows(dialect, "\n".join(body)))
     rows = list(dialect.rows(dialect.plain("\n".join(lines))))
     start = next((k for k, row in enumerate(rows) if _is_data(row, kinds)), None)
     if start is None:
         raise ValueError(f"found no rows of numbers in the first {HEAD_LINES} lines")
-    header = read_header(rows[:start], rows[start], kinds, dialect, lines)
+    if len(rows) > 1 and len(kinds) > 1 and rows[0].cells == ["", *map(str, range(len(kinds) - 1))]:
+        start, header = 1, Header(rows[0].cells, [""] * len(kinds))  # pandas numbers its columns
+    else:
+        header = read_header(rows[:start], rows[start], kinds, dialect, lines)
     data = [row for row in rows[start - header.damaged_rows :] if not row.is_comment]
+    if not data:
+        raise ValueError("found no rows of numbers under the header")
     if dialect.separator == "," and decimal is None and not any(header.names):
         _refuse_split_numbers(data)
     kinds += [Kind.EMPTY] * (len(header.names) - len(kinds))
     suffixes = [_suffix(data, column) for column in range(len(kinds))]
     units = [unit or suffix for unit, suffix in zip(header.units, suffixes, strict=True)]
-    return Layout(dialect, kinds, header.names, units, suffixes, data, rows[:start])
+    return Layout(
+        dialect, kinds, header.names, units, suffixes, data, rows[: start - header.damaged_rows]
+    )
+
+
+def _best_dialect(
+    lines: list[str], body: list[str], separator: str | None, decimal: str | None
+) -> Dialect:
+    text, habits = "\n".join(body), serial_habits(body)
+    dialects = [Dialect(candidate, *habits) for candidate in separator or SEPARATORS]
+    best, *others = sorted(dialects, key=lambda one: _merit(one, text, decimal), reverse=True)
+    if best.separator == SPACES and Kind.TEXT in _column_kinds(_data_rows(best, text)):
+        # Spaces also find the numbers inside notes such as "step 12"; a header knows better.
+        headings = [line for line in lines if not re.search(r"\d", line)][:HEADINGS]
+        for other in others:
+            width = len(_column_kinds(_data_rows(other, text)))
+            if width > 1 and any(len(other.split(line)) == width for line in headings):
+                return other
+    return best
 
 
 def _data_rows(dialect: Dialect, text: str) -> list[list[str]]:

@@ -9,7 +9,7 @@ import numpy as np
 from .cells import Kind
 from .layout import Layout, find_layout
 from .log import Array, Log, LogWarning
-from .names import SECONDS, fold
+from .names import SECONDS, fold, says_time
 from .table import Columns, Table
 from .text import SAMPLE, as_text, blocks
 from .timebase import (
@@ -127,6 +127,11 @@ def _assemble(
         clock = find_clock(columns, table.stamps, layout)
     else:
         clock = names.index(log.name_of(time))
+    for name in set(names) - set(log.numeric) if clock is None else ():
+        if says_time(name) or name == "t":
+            table.notices.append(
+                f"column {name!r} is in no known form of time, so is not the clock"
+            )
     if clock is None or (time is None and log.dt and not layout.names[clock]):
         return log
     values = log[clock]

@@ -16,7 +16,7 @@ MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", 
 MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]{{0,6}}\.?"
 STAMP = re.compile(
     r"\[?(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
-    r"(?P<date>\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
+    r"(?P<date>\d{4}[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
     rf"|\d\d?[- ]{MONTH}[- ](?:\d{{4}}|\d\d)|{MONTH} \d\d?,? \d{{4}})?"
     r"(?:(?(date)(?:[T_-]|,? +))(?P<first>\d{1,4}):(?P<second>[0-5]?\d)(?::(?P<third>[0-6]?\d))?"
     r"(?:[.,](?P<fraction>\d{1,12})|:(?P<millis>\d{3}))? ?(?P<half>[ap]\.?m\.?)?"

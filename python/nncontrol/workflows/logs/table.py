@@ -20,7 +20,7 @@ from .rows import SPACES, Row
 from .stamps import StampColumn
 
 Columns = dict[int, NDArray[np.float64]]
-SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average|avg|min|max|std)\w*:?", re.I)
+FOOTER_ROWS = 20
 
 
 class Table:
@@ -45,6 +45,9 @@ class Table:
         self.notices: list[str] = []
         self.skipped: list[Row] = []
         self.skipped_count = 0
+        for row in layout.preamble[-1:] if not any(layout.names) else []:
+            if not row.is_comment and kind_of(row.cells[-1]) is Kind.NUMBER:
+                self.notices.append(f"dropped line {row.line}, which is not a whole row")
 
     def add(self, text: str) -> None:
         text = self.layout.dialect.plain(text)
@@ -150,16 +153,19 @@ class Table:
 
     def _data_rows(self, text: str) -> Iterator[Row]:
         kinds, dialect = self.layout.kinds, self.layout.dialect
-        for row in dialect.rows(text, self.next_line):
-            if row.is_comment:
-                continue
+        rows = [row for row in dialect.rows(text, self.next_line) if not row.is_comment]
+        footer = math.inf  # from this line on, rows start with a word: "Total", "Samples"
+        for row in reversed(rows[-FOOTER_ROWS:] if kinds[0] in VALUES else []):
+            if kind_of(row.cells[0]) is not Kind.TEXT or re.search(r"\d", row.cells[0][:8]):
+                break
+            footer = row.line
+        for row in rows:
             cells = row.cells + [""] * (len(kinds) - len(row.cells))
-            is_summary = kinds[0] is not Kind.TEXT and SUMMARY.fullmatch(cells[0])
             is_message = dialect.monitor_stamps and kind_of(cells[1]) is Kind.TEXT
             has_value = any(kind_of(cells[k]) is kinds[k] for k in self.dense)
             if not has_value and all(kind_of(cell) is Kind.EMPTY for cell in cells):
                 has_value = True  # a sample of nothing but NaN keeps its place
-            if is_summary or is_message or not has_value:
+            if row.line >= footer or is_message or not has_value:
                 self._skip(row)
             elif any(cells[len(kinds) :]):
                 raise too_many_cells(row, len(kinds), dialect)

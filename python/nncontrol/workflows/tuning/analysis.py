@@ -12,6 +12,7 @@ from .loop import (
     Response,
     Sampled,
     StepResponses,
+    below_the_loop,
     frequencies,
     integrator_phase,
     is_stable,
@@ -120,7 +121,7 @@ def apparent_delay(plant: Sampled) -> float:
 
 def _margins(plant: Sampled, gains: Gains, dt: float) -> Margins:
     w = np.union1d(
-        frequencies([plant], _below_the_loop(plant, gains), 1000),
+        frequencies([plant], below_the_loop(plant, gains), 1000),
         np.linspace(0, np.pi, min(16 * plant.delay + 2, 2_000_000))[1:],
     )
     controller = gains.response(w)
@@ -149,17 +150,6 @@ def _margins(plant: Sampled, gains: Gains, dt: float) -> Margins:
         noise_gain=float(noise_gain(controller, 1 + loop, w)),
         load_iae=float(steps.load_iae(gains) * dt) if steps else math.inf,
     )
-
-
-def _below_the_loop(plant: Sampled, gains: Gains) -> float:
-    """Return a frequency low enough for the integral to rule the loop."""
-    w = np.array([plant.slowest / 100])
-    while gains.ki and w[0] > 1e-14:
-        size = max(float(np.abs(plant.response(w)[0])), 1e-300)
-        if np.abs(gains.ki) > 10 * w[0] * (np.abs(gains.kp) + 1 / size):
-            break
-        w /= 10
-    return float(w[0])
 
 
 def _at_zeros(signal: Array, values: Response) -> Response:

@@ -163,9 +163,20 @@ class StepResponses:
         return np.asarray(np.abs(error).sum(axis=-1) * self.stride)
 
 
+def below_the_loop(plant: Sampled, gains: Gains) -> float:
+    """Return a frequency low enough for the integral to rule the loop."""
+    w = np.array([plant.slowest / 100])
+    while gains.ki and w[0] > 1e-14:
+        size = max(float(np.abs(plant.response(w)[0])), 1e-300)
+        if np.abs(gains.ki) > 10 * w[0] * (np.abs(gains.kp) + 1 / size):
+            break
+        w /= 10
+    return float(w[0])
+
+
 def settling_span(plant: Sampled, gains: Gains) -> float:
     """Return a number of samples that outlasts the loop's response to a load."""
-    w = frequencies([plant], plant.slowest / 100, 20)
+    w = frequencies([plant], below_the_loop(plant, gains) / 10, 20)
     response = plant.response(w)
     spectrum = np.abs(response / (1 + response * gains.response(w)) / np.expm1(-1j * w))
     corner = w[np.argmax(np.abs(spectrum / spectrum[0] - 1) > 0.1)]

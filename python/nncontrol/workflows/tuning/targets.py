@@ -118,7 +118,7 @@ def _of_model(model: Model, dt: float, operating_point: Any, path: tuple[int, in
     least, most = (_item(bound, path[1]) for bound in model.input_range)
     # A step test's input is constant, and was 0 before it.
     low, high = (least, most) if least < most else (min(least, 0.0), max(most, 0.0))
-    u0 = float(np.clip(_item(rest.u, path[1]), low, high))
+    u0 = float(np.clip(_item(rest.u, path[1]), 2 * low - high, 2 * high - low))
     return Target(plants, u0, _item(model.noise, path[0]), high - low)
 
 
