@@ -165,3 +165,14 @@ def test_the_demo(shell, tmp_path):
     assert all(row["stronger"] < fixed["stronger"] / 2 for row in errors.values())
     assert errors["AdaptivePID"]["weaker"] < fixed["weaker"]
     assert (tmp_path / "demo.png").stat().st_size > 10_000
+
+
+def test_export_writes_what_the_library_writes(shell, tmp_path):
+    controller = nc.NeuronPID(2.0, 0.5, dt=0.1)
+    controller.save("c")
+    nc.export_c(controller, "library", name="oven", dtype="float32")
+    for path in shell("export c --name oven --float -o shell --json")["files"]:
+        written = tmp_path / path
+        assert written.read_text() == (tmp_path / "library" / written.name).read_text()
+    shell("export c --name 9lives -o refused", status=1)
+    assert not (tmp_path / "refused").exists()
