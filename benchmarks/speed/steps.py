@@ -11,7 +11,7 @@ from benchmarks.harness import best_times, heading, latencies, replay, report
 
 from . import textbook_loop as book
 
-SAMPLES = 50_000
+SAMPLES = 10_000
 # Each class with its targets over simple-pid and over Numba.
 TARGETS = {
     "PID": (None, None),
@@ -64,8 +64,8 @@ def main() -> None:
             contenders[f"{name}{suffix} at rest"] = replay(
                 "c.step(r, y)", recorded(c, False), c.copy
             )
-            tails[name + suffix] = latencies(c.copy().step, recorded(c))
-    times = best_times(contenders, 15)
+            tails[name + suffix] = latencies(c.copy().step, recorded(c) * 10)
+    times = best_times(contenders, 30)
 
     heading("step(r, y) from Python")
     for name, (over_pid, over_numba) in TARGETS.items():
@@ -78,5 +78,5 @@ def main() -> None:
     for name in tails:
         report(name, times[f"{name} at rest"], "busy", times[name], 1 / 1.25)
     print("\nsingle calls, with the clock's own time")
-    for name, tail in (tails | {"an empty call": latencies(max, [(1.0, 2.0)] * SAMPLES)}).items():
+    for name, tail in (tails | {"an empty call": latencies(max, [(1.0, 2.0)] * SAMPLES * 10)}).items():
         print(f"{name:<38}{tail}")
