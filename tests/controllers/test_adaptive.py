@@ -140,7 +140,9 @@ def test_learns_in_single_precision_at_extreme_scales(unit):
 @given(gain=st.sampled_from([0.002, 0.2, 5.0, 300.0]), bounded=st.booleans(), dtype=precisions)
 def test_gains_stay_within_their_bounds(gain, bounded, dtype):
     start = np.array(GAINS)
-    low, high = (start / 2, start * 1.5) if bounded else (start / 32.001, start * 32.001)
+    low, high = (
+        (start / 2, start * 1.5) if bounded else (start / [32.001, 1024.1, 32.001], start * 32.001)
+    )
     bounds = list(zip(low, high, strict=True)) if bounded else None
     c = controller(gain_bounds=bounds, limits=(-1e4, 1e4), dtype=dtype)
     gains = nc.simulate(c, plant(gain), STEPS).gains
@@ -190,7 +192,9 @@ def test_a_periodic_load_leaves_the_gains_alone(amplitude, period):
 
 
 @pytest.mark.parametrize("limits", [LIMITS, None])
-@pytest.mark.parametrize("changed", [plant(gain=5), plant(gain=20), plant(delay=45)])
+@pytest.mark.parametrize(
+    "changed", [plant(gain=5), plant(gain=20), plant(gain=50), plant(delay=45)]
+)
 def test_calms_a_loop_that_turns_unstable_at_a_constant_setpoint(changed, limits):
     c = controller(limits=limits)
     run = nc.simulate(c, plant(), np.ones(6000), noise=0.002, changes={1000: changed})

@@ -171,6 +171,10 @@ class AdaptivePID(Loop):
     def clipping(self):
         return self.free_swings < 4
 
+    @property
+    def too_mild(self):
+        return self.left == 1 and (self.clipping or self.window.pp > 16 * self.level)
+
     def count_swings(self, fresh):
         window = self.window
         turns, window.turns = window.turns, 0
@@ -185,7 +189,7 @@ class AdaptivePID(Loop):
         window, innocent = self.window, self.suspicion < 0.5
         self.peak = max(self.peak, window.envelope)
         refuted = innocent and window.misfit > ROUGH and not window.driven
-        if refuted or (self.left == 1 and not self.clipping):
+        if refuted or (self.left == 1 and not self.too_mild):
             undo, self.suspicion, self.tolerated = True, 0, 4 * self.level
         elif window.envelope < 0.15 * self.peak:
             undo, self.suspicion = innocent and window.misfit > CLOSE / 2, 1
@@ -215,16 +219,16 @@ class AdaptivePID(Loop):
             and not self.saturated
         ):
             self.learn(model)
-        elif self.left == 1 and self.clipping:
+        elif self.too_mild:
             self.cut(model)
         elif (
             not self.left
             and not window.driven
-            and self.swings >= 3
+            and self.swings >= 2
             and (window.pp > self.tolerated or (self.clipping and not self.clipped))
             and (self.clipping or any(abs(self.gains) > 1.5 * self.tuning(model)))
         ):
-            self.begin_trial()
+            self.before_cut = abs(self.gains), self.model, self.scale
             self.cut(model)
 
     def learn(self, model):
@@ -237,17 +241,16 @@ class AdaptivePID(Loop):
         self.left = 0 if self.window.driven else self.left
         self.lessons += 1
 
-    def begin_trial(self):
+    def cut(self, model):
         level = max(self.window.pp, self.window.envelope * MEMORY / 2)
         if self.clipping or (self.tolerated > self.level and level > 2 * self.level):
             self.suspicion = 1
         self.level, self.clipped, self.peak = level, self.clipping, self.window.envelope
-        self.before_cut = abs(self.gains), self.model, self.scale
-
-    def cut(self, model):
         gains = np.minimum(0.7 * abs(self.gains), self.tuning(model))
         gains[1] = min(gains[1], model.damped_ki(gains[0]))
-        self.apply(np.clip(gains, self.first / 32, self.first * 32))
+        self.apply(
+            np.maximum(np.maximum(gains, 0.1 * abs(self.gains)), self.first / [32, 1024, 32])
+        )
         self.left = 10
         self.cuts += 1
 
@@ -262,15 +265,15 @@ class AdaptivePID(Loop):
         lead = min(kd0 / kp0 / delay, 0.5) if kp0 else 0
         f = 1 + lead / 2
 
-        def band(start, slow, fast):
+        def band(start, slow, fast, fall=32):
             if not start:
                 return 0
             shortfall = max(slow / ((1 + self.doubt) * start), 1)
             gain = min(fast, max(start, min(slow, start * shortfall**2)))
-            return np.clip(gain, start / 32, start * 32)
+            return np.clip(gain, start / fall, start * 32)
 
         kp = band(kp0, model.strength + 0.15 * v * lead, 0.35 * a + 0.65 * v * f)
         fast_ki = min((0.65 * a * f + 0.11 * v * (1 + 2 * lead)) / delay, model.damped_ki(kp))
-        ki = band(ki0, (0.55 * a + 0.07 * v) * f / delay, fast_ki)
+        ki = band(ki0, (0.55 * a + 0.065 * v) * f / delay, fast_ki, fall=1024)
         kd = min(kd0 * kp / kp0 if kp0 else kd0, 0.5 * model.b + 0.15 * a * delay)
         return np.array([kp, ki, np.clip(kd, kd0 / 32, kd0 * 32)])

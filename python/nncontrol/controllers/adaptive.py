@@ -45,8 +45,8 @@ class AdaptivePID(PIDFamily):
     Parameters
     ----------
     kp, ki, kd, dt, limits, u0, wrap, dtype, **options
-        As for `PID`. A gain that starts at 0 stays there, and no other moves further than a factor
-        of 32 from its start, or out of `gain_bounds`.
+        As for `PID`. A gain that starts at 0 stays there, and the others stay within `gain_bounds`
+        and a factor of 32 of their start, except that ki can fall by 1024.
     delay : float, optional
         The plant's rough dead time, in time units: how long y takes to start moving after a step of
         u. It only says where to look first; without it the starting gains give a guess.

@@ -27,9 +27,10 @@
 #define NN_FIRST_DOUBT NN_R(2)
 #define NN_DOUBT_KEPT NN_R(0.94)
 
-/* A cut needs a gain that is this factor too high, and keeps at most this share of each. */
+/* A cut needs a gain that is this factor too high, and keeps a share of each between these two. */
 #define NN_CUT_EXCESS NN_R(1.5)
-#define NN_CUT_SHARE NN_R(0.7)
+#define NN_CUT_LEAST_SHARE NN_R(0.1)
+#define NN_CUT_MOST_SHARE NN_R(0.7)
 
 /* With no `delay`, so many fruitless contests switch between the guess and this multiple of it. */
 #define NN_SEARCH_CONTESTS NN_R(30)
@@ -105,15 +106,17 @@ static inline void nn_adaptive_cut(nn_adaptive *s, nn_mask chosen, nn_plant_mode
     for (int i = 0; i < 3; i++) {
         const nn_lane now = nn_abs(s->loop.gains[i]);
         s->gains_before_cut[i] = nn_select(begins, now, s->gains_before_cut[i]);
-        gains[i] = nn_min(NN_CUT_SHARE * now, tuning->gains[i]);
+        gains[i] = nn_min(NN_CUT_MOST_SHARE * now, tuning->gains[i]);
     }
     for (int i = 0; i < NN_KNOWN; i++)
         s->known_before_cut[i] = nn_select(begins, s->known[i], s->known_before_cut[i]);
     gains[NN_I] = nn_min(gains[NN_I], nn_tuning_damped_ki(model, gains[NN_P]));
-    for (int i = 0; i < 3; i++) gains[i] = nn_tuning_allowed(&s->loop, i, gains[i]);
+    for (int i = 0; i < 3; i++) {
+        const nn_lane least = NN_CUT_LEAST_SHARE * nn_abs(s->loop.gains[i]);
+        gains[i] = nn_tuning_allowed(&s->loop, i, nn_max(gains[i], least));
+    }
     nn_adaptive_apply(s, chosen, gains);
-    nn_trial_begin(&s->trial, &s->models, begins);
-    s->trial.left = nn_select(chosen, NN_TRIAL_LENGTH, s->trial.left);
+    nn_trial_begin(&s->trial, &s->models, chosen);
 }
 
 static inline void nn_adaptive_undo_cut(nn_adaptive *s, nn_mask chosen) {
@@ -150,11 +153,11 @@ NN_KERNEL void nn_adaptive_follow_winner(nn_adaptive *s, nn_mask fitted, const n
     const nn_winner winner = nn_models_winner(&s->models, fits, s->loop.port.dt);
     const nn_mask lesson = nn_adaptive_weigh(s, fitted, winner);
     const nn_mask oscillates =
-        fitted & nn_not(lesson) & (nn_trial_wanted(trial, &s->models) | nn_trial_too_mild(trial));
+        fitted & nn_not(lesson) & (nn_trial_wanted(trial, &s->models) | nn_trial_too_mild(trial, &s->models));
     if (!nn_any(lesson | oscillates)) return;
 
     const nn_tuning tuning = nn_tuning_for(&s->loop, winner.model, s->doubt);
-    nn_mask too_high = nn_trial_clipping(trial);
+    nn_mask too_high = nn_trial_clipping(trial) | (trial->left > 0);
     for (int i = 0; i < 3; i++) too_high |= nn_abs(s->loop.gains[i]) > NN_CUT_EXCESS * tuning.gains[i];
     const nn_mask cut = oscillates & too_high;
     if (nn_any(cut)) nn_adaptive_cut(s, cut, winner.model, &tuning);

@@ -10,7 +10,7 @@
 
 /* An oscillation is this many swings that the models fit. It then has so many more swings in which to
  * fall to a share of its power. */
-#define NN_TRIAL_SWINGS NN_R(3)
+#define NN_TRIAL_SWINGS NN_R(2)
 #define NN_TRIAL_LENGTH NN_R(10)
 #define NN_TRIAL_DIED NN_R(0.15)
 
@@ -63,9 +63,12 @@ NN_INLINE nn_mask nn_trial_wanted(const nn_trial *s, const nn_models *models) {
            ((models->pp > s->tolerated) | (nn_trial_clipping(s) & (s->clipped == 0)));
 }
 
-/* Whether a trial has run out with the output still clipping, so that the cut has had no say yet. */
-NN_INLINE nn_mask nn_trial_too_mild(const nn_trial *s) { return (s->left == 1) & nn_trial_clipping(s); }
+/* Whether a trial has run out with the oscillation still clipping, or four times as large. */
+NN_INLINE nn_mask nn_trial_too_mild(const nn_trial *s, const nn_models *models) {
+    return (s->left == 1) & (nn_trial_clipping(s) | (models->pp > 16 * s->level));
+}
 
+/* Begins a trial, or begins it again after a further cut. */
 static inline void nn_trial_begin(nn_trial *s, const nn_models *models, nn_mask chosen) {
     /* A steady oscillation settles at pp = envelope * memory / 2. */
     const nn_lane level = nn_max(models->pp, models->envelope * (NN_MODELS_MEMORY / 2));
@@ -74,6 +77,7 @@ static inline void nn_trial_begin(nn_trial *s, const nn_models *models, nn_mask 
     s->level = nn_select(chosen, level, s->level);
     s->clipped = nn_select(chosen, nn_one_if(nn_trial_clipping(s)), s->clipped);
     s->peak = nn_select(chosen, models->envelope, s->peak);
+    s->left = nn_select(chosen, NN_TRIAL_LENGTH, s->left);
 }
 
 /* Ends the trials that have an outcome, and says in which loops the cut must be undone. An oscillation
@@ -82,7 +86,7 @@ static inline void nn_trial_begin(nn_trial *s, const nn_models *models, nn_mask 
 static inline nn_mask nn_trial_review(nn_trial *s, const nn_models *models, nn_mask running) {
     s->peak = nn_select(running, nn_max(s->peak, models->envelope), s->peak);
     const nn_mask innocent = s->suspicion < NN_R(0.5);
-    const nn_mask late = (s->left == 1) & nn_not(nn_trial_clipping(s));
+    const nn_mask late = (s->left == 1) & nn_not(nn_trial_too_mild(s, models));
     const nn_mask refuted =
         innocent & (models->misfit > NN_MISFIT_ROUGH) & nn_not(nn_models_driven(models));
     const nn_mask failed = running & (late | refuted);

@@ -4,7 +4,7 @@
  *
  *        slow edge (peak sensitivity about 1.7)     fast edge (about 2.2)
  *   kp   0.3 a + (0.48 + 0.15 lead) v               0.35 a + 0.65 v f             f = 1 + lead / 2
- *   ki   (0.55 a + 0.07 v) f / L                    (0.65 a f + 0.11 v (1 + 2 lead)) / L
+ *   ki   (0.55 a + 0.065 v) f / L                   (0.65 a f + 0.11 v (1 + 2 lead)) / L
  *
  * The slow edge is close to the AMIGO and SIMC rules. kd keeps its ratio to kp. All gains here are
  * magnitudes. */
@@ -14,7 +14,8 @@
 #include "adaptive_models.h"
 #include "loop.h"
 
-/* No gain moves further than this factor from its start. */
+/* No gain moves further than this factor from its start, except that ki can fall by its square: that
+ * is how ki depends on the delay. */
 #define NN_ADAPTIVE_RANGE NN_R(32)
 
 typedef struct {
@@ -49,7 +50,8 @@ NN_INLINE nn_lane nn_tuning_allowed(const nn_loop *s, int which, nn_lane gain) {
     const nn_lane least = which == NN_P ? s->kp_least : which == NN_I ? s->ki_least : s->kd_least;
     const nn_lane most = which == NN_P ? s->kp_most : which == NN_I ? s->ki_most : s->kd_most;
     const nn_lane size = nn_abs(start);
-    const nn_lane in_range = nn_clamp(gain, size / NN_ADAPTIVE_RANGE, size * NN_ADAPTIVE_RANGE);
+    const nn_real fall = which == NN_I ? NN_ADAPTIVE_RANGE * NN_ADAPTIVE_RANGE : NN_ADAPTIVE_RANGE;
+    const nn_lane in_range = nn_clamp(gain, size / fall, size * NN_ADAPTIVE_RANGE);
     return nn_abs(nn_clamp(nn_sign(start) * in_range, least, most));
 }
 
@@ -64,7 +66,7 @@ static inline nn_tuning nn_tuning_for(const nn_loop *s, nn_plant_model m, nn_lan
     const nn_lane allowed_kp = nn_tuning_allowed(s, NN_P, kp);
 
     const nn_lane fast_ki = (NN_R(0.65) * a * f + NN_R(0.11) * v * (1 + 2 * lead)) * per_delay;
-    const nn_lane ki = nn_tuning_band(ki0, (NN_R(0.55) * a + NN_R(0.07) * v) * f * per_delay,
+    const nn_lane ki = nn_tuning_band(ki0, (NN_R(0.55) * a + NN_R(0.065) * v) * f * per_delay,
                                       nn_min(fast_ki, nn_tuning_damped_ki(m, allowed_kp)), doubt);
 
     /* At high frequency the loop gain tends to kd / b. */
