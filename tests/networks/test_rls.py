@@ -69,6 +69,16 @@ def test_an_offset_far_larger_than_the_signal(dtype):
     np.testing.assert_allclose(rls.weights, [2, -500], rtol=1e-3)
 
 
+@both_precisions
+@pytest.mark.parametrize("small", [1e-16, 1e-12, 1e-8, 1e-4])
+def test_an_input_that_starts_next_to_zero(dtype, small):
+    X = np.random.default_rng(0).normal(size=(20, 4))
+    X[0, 1] = small
+    rls = nc.RLS(4, dtype=dtype)
+    rls.fit(X, X @ TRUE)
+    np.testing.assert_allclose(rls.weights, TRUE, atol=1e-7 if dtype == np.float64 else 2e-3)
+
+
 @given(precisions, generators)
 def test_recovers_from_samples_of_any_size(dtype, random):
     rls, digits = nc.RLS(4, 0.9, dtype=dtype), 59 if dtype == np.float64 else 14

@@ -24,17 +24,21 @@ With `out`, and arrays of the network's own precision, nothing is allocated.
         self.law.forward(self.block, cnp.PyArray_DATA(inputs), cnp.PyArray_DATA(outputs))
         return out
 
-    def learn(self, x, target):
-        """learn($self, x, target)
+    def learn(self, x, target=None):
+        """learn($self, x, target=None)
 --
 
 Learn from one sample, and return its cost ``|target - output|**2 / 2`` before the update.
 
 A sample that is not finite, or is too large to compute with, changes no weight: `faults`
-counts it and the cost is NaN.
+counts it and the cost is NaN. An unsupervised rule needs no target, and has a cost of its own.
 """
         self.require_network()
         cdef cnp.ndarray inputs = sized(readable(x, self.number_type, "x"), self.inputs, "x")
+        if target is None:
+            if self._needs_target:
+                raise TypeError(f"this {type(self).__name__} needs a target to learn from")
+            target = cnp.PyArray_ZEROS(1, [self.outputs], self.number_type, 0)
         target = sized(readable(target, self.number_type, "target"), self.outputs, "target")
         self.require_ready()
         return cost_of(self.law.learn(self.block, cnp.PyArray_DATA(inputs), cnp.PyArray_DATA(target)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self
 
@@ -19,11 +19,18 @@ MOST_UNITS = 16384
 MOST_EPOCHS = 10**9
 # The core's NN_HUGE, beyond which it refuses a sample.
 LARGEST = {"float64": 1e60, "float32": 1e15}
-_BYTES_PER_CALL = 2**28
+_BYTES_PER_CALL = 2**30
 
 
-class Diverged(ValueError):
-    """Training drove a network's output out of range."""
+def not_negative(name: str, value: Any) -> float:
+    checked = checks.number(name, value)
+    if not 0 <= checked < np.inf:
+        raise ValueError(f"{name} must be finite and at least 0, not {checked}")
+    return checked
+
+
+def checked_seed(seed: int) -> int:
+    return checks.count("seed", seed, 0, 2**64 - 1)
 
 
 def runs(rows: int, length: int) -> Iterator[slice]:
@@ -48,6 +55,10 @@ class Network(NetworkInstance, Block):
     __slots__ = ()
 
     @property
+    def _needs_target(self) -> bool:
+        return True
+
+    @property
     def inputs(self) -> int:
         return self._ports[0]
 
@@ -64,12 +75,20 @@ class Network(NetworkInstance, Block):
         """The outputs for each row of `X`, in shape (rows, outputs)."""
         x = table("X", X, self.inputs)
         y = np.empty((len(x), self.outputs), self.dtype)
-        self._worker()._call("predict", len(x), x, y)
+        worker = self._worker()
+        for piece in self._pieces(len(x)):
+            worker._call("predict", len(x[piece]), x[piece], y[piece])
         return y
 
     def _worker(self) -> Self:
         """What `predict` runs on: a copy, so that several threads may call it at once."""
         return self.copy()
+
+    def _vector(self, x: ArrayLike) -> NDArray[Any]:
+        vector = checks.numbers("x", x).ravel()
+        if len(vector) != self.inputs:
+            raise ValueError(f"x must have {self.inputs} values, not {len(vector)}")
+        return vector
 
     def _checked_table(self, name: str, values: ArrayLike, columns: int) -> NDArray[Any]:
         rows = checks.finite(name, table(name, values, columns))
@@ -93,29 +112,58 @@ class Network(NetworkInstance, Block):
         yield draft
         self._copy_from(draft)
 
-    def _sweep(self, x: NDArray[Any], y: NDArray[Any]) -> float:
+    def _sweep(self, *tables: NDArray[Any]) -> float:
         """Learn from each row in turn, and return the summed cost."""
         cost, total = np.empty(1, self.dtype), 0.0
-        for part in self._pieces(len(x)):
-            self._call("sweep", len(x[part]), x[part], y[part], cost)
+        for piece in self._pieces(len(tables[0])):
+            parts = [rows[piece] for rows in tables]
+            self._call("sweep", len(parts[0]), *parts, cost)
             if cost[0] < 0:
-                raise Diverged(
+                raise ValueError(
                     "training diverged: lower the rate or scale the data. "
                     "The weights are as they were"
                 )
             total += float(cost[0])
         return total
 
-    def _sweeps(self, x: NDArray[Any], y: NDArray[Any], epochs: int, goal: float) -> NDArray[Any]:
+    def _sweeps(
+        self, tables: Sequence[NDArray[Any]], epochs: int, goal: float = -1.0
+    ) -> NDArray[Any]:
         """Sweep until an epoch's summed cost is down to `goal`; returns the cost of each."""
         costs = []
         with self._draft() as draft:
             for _ in range(checks.count("epochs", epochs, 1, MOST_EPOCHS)):
-                costs.append(draft._sweep(x, y))
+                costs.append(draft._sweep(*tables))
                 if costs[-1] <= goal:
                     break
         return np.array(costs)
 
     def _pieces(self, rows: int) -> Iterator[slice]:
         """Runs of rows that are short enough for Ctrl-C to be heard between them."""
-        return runs(rows, _BYTES_PER_CALL // self._layout.bytes)
+        return runs(rows, _BYTES_PER_CALL // self._bytes_per_row())
+
+    def _bytes_per_row(self) -> int:
+        """Roughly how much memory the core goes through for one sample."""
+        return self._layout.bytes
+
+
+class Differentiable(Network):
+    """A network whose outputs have slopes."""
+
+    __slots__ = ()
+
+    def jacobian(self, x: ArrayLike) -> NDArray[Any]:
+        """The slope of each output (rows) with respect to each input (columns) at `x`."""
+        slopes = np.empty((self.outputs, self.inputs), self.dtype)
+        self._call("jacobian", self._vector(x), slopes)
+        return slopes
+
+
+class Unsupervised(Network):
+    """A network that learns from its inputs alone."""
+
+    __slots__ = ()
+
+    @property
+    def _needs_target(self) -> bool:
+        return False

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..binding import checks
 from ..binding.block import setting
-from .base import MOST_UNITS, Network
+from .base import MOST_UNITS, Differentiable, checked_seed, not_negative
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -27,7 +27,7 @@ def mlp_sizes(widths: Sequence[int], has_momentum: bool = True) -> tuple[int, ..
     return (len(widths) - 1, *layers, widths[0])
 
 
-class MLP(Network):
+class MLP(Differentiable):
     """A multilayer perceptron of any depth, trained by backpropagation with momentum.
 
     Parameters
@@ -119,18 +119,69 @@ class MLP(Network):
     def _worker(self) -> Self:
         return self  # its batch kernel changes nothing
 
-    def jacobian(self, x: ArrayLike) -> NDArray[Any]:
-        """The slope of each output (rows) with respect to each input (columns) at `x`."""
-        slopes = np.empty((self.outputs, self.inputs), self.dtype)
-        self._call("jacobian", x, slopes)
-        return slopes
+    def fit(
+        self,
+        X: ArrayLike,
+        Y: ArrayLike,
+        epochs: int | None = None,
+        goal: float = 0.0,
+        *,
+        method: str = "auto",
+        restarts: int = 0,
+        decay: float | None = None,
+        seed: int = 0,
+    ) -> NDArray[Any]:
+        """Train on a table, in any units. After an error or Ctrl-C the network is as it was.
 
-    def fit(self, X: ArrayLike, Y: ArrayLike, epochs: int = 100, goal: float = 0.0) -> NDArray[Any]:
-        """Sweep the table in order, one step a row, until an epoch's summed cost is below `goal`.
+        Every method but "sweep" standardises the table and folds the scales into the weights. It
+        goes on from the present weights if they explain half of the variance, else from new ones.
 
-        Returns the cost of each epoch.
+        Parameters
+        ----------
+        X, Y : arrays of shape (rows, inputs) and (rows, outputs)
+        epochs : int, optional
+            The most passes over the table; each method has its own default.
+        goal : float
+            Stop once the cost is this low.
+        method : str
+            "lm" (Levenberg-Marquardt), "adam", "adaptive" (gradient descent with an adaptive step),
+            "anneal" (simulated annealing), or "sweep" (`learn` on each row in turn, as in the
+            textbooks). "auto" is "lm" up to 500 parameters and "adam" above.
+        restarts : int
+            Also train from this many random starts, and keep the best.
+        decay : float, optional
+            Adds ``decay * |parameters|**2 / 2`` to the cost, in standard units. By default "lm"
+            estimates it from the noise, and "adam" watches held-out rows instead.
+        seed : int
+            For random starts, batches and annealing.
+
+        Returns
+        -------
+        array
+            The cost ``sum |Y - output|**2 / 2`` at each epoch.
         """
-        return self._sweeps(*self._training_tables(X, Y), epochs, goal)
+        from . import mlp_fit
+
+        checks.choice("method", method, ("auto", *mlp_fit.METHODS, "sweep"))
+        restarts, seed = checks.count("restarts", restarts, 0, 10**6), checked_seed(seed)
+        decay = None if decay is None else not_negative("decay", decay)
+        goal = not_negative("goal", goal)
+        x, y = self._training_tables(X, Y)
+        if method == "sweep":
+            if restarts or decay:
+                raise ValueError('method "sweep" takes neither restarts nor decay')
+            return self._sweeps((x, y), 100 if epochs is None else epochs, goal)
+        return mlp_fit.fit(
+            self,
+            x,
+            y,
+            method=method,
+            epochs=epochs,
+            goal=goal,
+            restarts=restarts,
+            decay=decay,
+            seed=seed,
+        )
 
     def __repr__(self) -> str:
         return f"MLP({self.sizes}, dtype={self.dtype.name})"

@@ -67,12 +67,12 @@ class RLS(Network):
 
     def jacobian(self, x: ArrayLike) -> NDArray[Any]:
         """The slopes of the output, as one row: the weights, whatever `x` is."""
-        self.forward(x)
+        self._vector(x)
         return np.atleast_2d(self.weights)
 
     def fit(self, X: ArrayLike, Y: ArrayLike) -> NDArray[Any]:
         """Learn from each row in turn, in one call. Returns the summed cost, in an array."""
-        return self._sweeps(*self._training_tables(X, Y), epochs=1, goal=0.0)
+        return self._sweeps(self._training_tables(X, Y), epochs=1)
 
     def __repr__(self) -> str:
         return f"RLS({self.inputs}, forgetting={self.forgetting:g}, dtype={self.dtype.name})"

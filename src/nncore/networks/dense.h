@@ -44,6 +44,10 @@ NN_INLINE ptrdiff_t nn_dense_input_stride(const nn_dense *s) {
     return s->by_rows ? 1 : NN_VECTORS(s->outputs) * NN_UNITS;
 }
 
+NN_INLINE int64_t nn_dense_weight_vectors(const nn_dense *s) {
+    return (int64_t)(NN_MATRIX_BYTES(s->outputs, s->inputs, s->by_rows) / sizeof(nn_vec));
+}
+
 /* out = F(net) on `length` vectors, which may be the same ones. */
 NN_KERNEL void nn_dense_activate(const nn_dense *s, nn_vec *out, const nn_vec *net, int32_t length) {
     const nn_lane a = s->steepness;

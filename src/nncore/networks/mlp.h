@@ -116,10 +116,12 @@ static inline nn_real nn_mlp_learn(nn_mlp *s, const nn_real *x, const nn_real *t
 NN_SWEEP(nn_mlp)
 
 #include "mlp_batch.h"
+#include "mlp_training.h"
 
 #define NN_MLP_VERBS(X, A)                                                                     \
     X(ACTION, nn_mlp_jacobian, A(IN, x, s->inputs) A(OUT, jacobian, s->inputs * nn_mlp_outputs(s))) \
     NN_SWEEP_VERB(X, A, nn_mlp) \
+    NN_MLP_TRAINING_VERBS(X, A) \
     X(QUERY, nn_mlp_predict,                                                                   \
       A(COUNT, rows) A(IN, x, rows * s->inputs) A(OUT, y, rows * nn_mlp_outputs(s))            \
           A(WORK, work, nn_mlp_predict_work(s)))

@@ -94,12 +94,12 @@ NN_INLINE void nn_rbf_move(nn_rbf *s, nn_vec *value, int32_t at, nn_vec push) {
     *value = nn_vec_clamp(*value + push, -NN_HUGE, NN_HUGE);
 }
 
-/* One update from the last forward pass, with g = rate times the error. */
-NN_KERNEL void nn_rbf_step(nn_rbf *s, nn_lane g) {
+/* One update from the last forward pass, with one g for the weights and another for the rest. */
+NN_KERNEL void nn_rbf_step_apart(nn_rbf *s, nn_lane g, nn_lane units_g) {
     const int32_t length = NN_VECTORS(s->units);
     for (int32_t j = 0; j < length; j++) {
         if (s->moves_units) {
-            const nn_vec pull = g * nn_rbf_pull(s, j);
+            const nn_vec pull = units_g * nn_rbf_pull(s, j);
             nn_vec *width = NN_VECS(s, widths) + j;
             nn_rbf_move(s, width, length + j,
                         pull * NN_VECS(s, distance)[j] * (*width * NN_VECS(s, sharpness)[j]));
@@ -111,5 +111,8 @@ NN_KERNEL void nn_rbf_step(nn_rbf *s, nn_lane g) {
         nn_rbf_move(s, NN_VECS(s, weights) + j, j, g * NN_VECS(s, hidden)[j]);
     }
 }
+
+/* One update from the last forward pass, with g = rate times the error. */
+NN_INLINE void nn_rbf_step(nn_rbf *s, nn_lane g) { nn_rbf_step_apart(s, g, g); }
 
 #endif

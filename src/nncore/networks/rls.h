@@ -31,6 +31,7 @@
     X(ARRAY, peak, STATE, s->inputs)                      \
     X(ARRAY, input, SCRATCH, s->inputs)                   \
     X(ARRAY, gain, SCRATCH, s->inputs)                    \
+    X(STATE, age, 0)                                      \
     X(STATE, output, 0)                                   \
     X(STATE, faults, 0)
 NN_FIELDS(nn_rls, NN_RLS_FIELDS)
@@ -109,8 +110,24 @@ NN_KERNEL void nn_rls_step(nn_rls *s, nn_lane error) {
 
 #if NN_LANES == 1
 
+/* A vague start takes an input's first value as its size. If that was a zero but for rounding, its
+ * weight is now enormous and would swamp the next samples, so the first few may start afresh. */
+NN_KERNEL void nn_rls_check_start(nn_rls *s, const nn_real *x) {
+    const nn_real faults = s->faults;
+    int misjudged = 0;
+    if (!nn_all_within(x, s->inputs, NN_HUGE)) return;
+    for (int32_t j = 0; j < s->inputs; j++) {
+        const nn_real peak = NN_ARRAY(s, peak)[j];
+        misjudged |= peak > NN_TINY && peak < NN_RLS_NIL * nn_abs(x[j]);
+    }
+    if (misjudged && s->start_covariance == 0) nn_rls_clear(s);
+    s->faults = faults;
+    s->age += 1;
+}
+
 /* Gives (y - w.x)^2 / 2 as it was before the update, or NN_REFUSED for a bad sample. */
 static inline nn_real nn_rls_learn(nn_rls *s, const nn_real *x, const nn_real *y) {
+    if (NN_RARELY(s->age <= NN_R(s->inputs)) && nn_in_range(*y)) nn_rls_check_start(s, x);
     /* Inputs that fit one vector never leave the registers. */
     const int narrow = NN_UNITS > 1 && s->inputs <= NN_UNITS;
     nn_copy_units(NN_VECS(s, input), x, s->inputs);
