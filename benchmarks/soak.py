@@ -9,9 +9,8 @@ import resource
 import time
 from typing import Any, NamedTuple
 
-import numpy as np
-
 import nncontrol as nc
+import numpy as np
 
 LEARNERS = ("NeuronPID", "BPPID", "RBFPID", "AdaptivePID")
 PLANT = nc.plants.TransferFunction([1], [20, 1], delay=4)

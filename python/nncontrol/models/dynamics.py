@@ -62,6 +62,10 @@ class Shape:
         return max(self.delays) + self.input_lags - 1
 
     @property
+    def direct(self) -> bool:
+        return min(self.delays) == 0
+
+    @property
     def ages(self) -> tuple[int, ...]:
         """The steps that each input waits in a model that streams."""
         return tuple(delay - min(*self.delays, 1) for delay in self.delays)

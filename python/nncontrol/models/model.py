@@ -113,7 +113,7 @@ class Model(Block):
     @property
     def noise(self) -> Any:
         """The RMS error of `predict` on the training data."""
-        return plain(self._habits.noise * self._units.y.spread)
+        return plain(self._notes["noise"].copy())
 
     @property
     def summary(self) -> Summary:
@@ -149,7 +149,8 @@ class Model(Block):
         y0 = as_columns("y0", y0, self.outputs)
         if not 0 < len(y0) <= len(u):
             raise ValueError(f"y0 must have from 1 to len(u) = {len(u)} samples, not {len(y0)}")
-        run = states.free_run(self._dynamics, self._habits, units.u.inward(u), units.y.inward(y0))
+        habits, scaled = self._habits, (units.u.inward(u), units.y.inward(y0))
+        (run,) = states.free_runs(self._dynamics, habits, *scaled, [habits.noise])
         return _flat(np.vstack([y0, units.y.outward(run)]))
 
     def predict(self, u: ArrayLike, y: ArrayLike) -> Array:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,7 +18,10 @@ SETTLING = 2000
 
 @dataclass(frozen=True, eq=False)
 class Habits:
-    """Where the state lay in training (mean + axes @ unit normal), and the one-step error."""
+    """Where the state lay in training: mean + axes @ unit normal.
+
+    `noise` is the deviation that a measurement is given when a starting state is fitted to it.
+    """
 
     mean: Array
     axes: Array
@@ -89,16 +93,21 @@ def resting(dynamics: Dynamics, habits: Habits, y: Array) -> tuple[Array, Array]
     return state + habits.typical(y) - habits.typical(state[: len(y)]), u
 
 
-def free_run(dynamics: Dynamics, habits: Habits, u: Array, y0: Array) -> Array:
-    """The outputs after `y0`, from the state that best explains it."""
+def free_runs(
+    dynamics: Dynamics, habits: Habits, u: Array, y0: Array, noises: Iterable[Array]
+) -> Iterator[Array]:
+    """The outputs after `y0`, from the state that best explains it, for each level of noise."""
     shape = dynamics.shape
     # Inputs from before the record are unknown. If y0 outlasts their effect, start after it.
     first = max(shape.reach if len(y0) >= shape.reach else 1, len(y0) - MOST_MEASUREMENTS, 1)
     state, before = resting(dynamics, habits, y0[first - 1])
     padded = np.vstack([np.tile(before, (shape.reach, 1)), u])
-    if len(y0) > 1:
-        state = _explaining(dynamics, habits, state, padded[: shape.reach + len(y0)], y0, first)
-    return dynamics.run(padded, state, shape.reach + first)[len(y0) - first :]
+    known = padded[: shape.reach + len(y0)]
+    for noise in noises:
+        start = state
+        if len(y0) > 1:
+            start = _explaining(dynamics, replace(habits, noise=noise), state, known, y0, first)
+        yield dynamics.run(padded, start, shape.reach + first)[len(y0) - first :]
 
 
 def _explaining(
@@ -118,7 +127,7 @@ def _explaining(
         return float(np.sum((errors(guess + habits.axes @ shift) / deviation) ** 2) + shift @ shift)
 
     shift, deviation = np.zeros(shape.states), habits.noise
-    for turn in range(12):
+    for turn in range(8):
         state = guess + habits.axes @ shift
         error = errors(state)
         if turn:  # the model's own error counts as noise too
@@ -133,6 +142,6 @@ def _explaining(
         shift = min(
             (shift + step * part for part in (1, 0.3, 0.1, 0)), key=lambda s: cost(s, deviation)
         )
-        if turn and np.abs(step).max() < 1e-4:
+        if turn and np.abs(step).max() < 1e-3:
             break
     return np.asarray(guess + habits.axes @ shift)

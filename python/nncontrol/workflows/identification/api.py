@@ -11,6 +11,7 @@ from ...binding import checks
 from ...models import Model
 from ...models.states import Habits
 from . import records
+from .fitting import EXACT
 from .observer import fit_observer
 from .report import summarise
 from .request import Request
@@ -91,7 +92,7 @@ def identify(
         model = Model._of(
             result.dynamics,
             units,
-            Habits.of(result.states, result.error),
+            Habits.of(result.states, np.maximum(result.error, EXACT)),
             structure=result.structure,
             dt=dt,
             horizon=horizon,

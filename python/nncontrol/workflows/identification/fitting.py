@@ -22,7 +22,8 @@ class Candidate:
     """A model being fitted.
 
     Its weights move only along the columns of `basis`. `position` is where they stand along
-    those, measured from the centre of a Gaussian prior with the given `precision`.
+    those, measured from the centre of a Gaussian prior with the given `precision`. The poles of
+    its linear part stay within `radius`, so that with bounded units it cannot diverge.
     """
 
     structure: str
@@ -32,6 +33,7 @@ class Candidate:
     precision: Array
     starts: Array
     damping: float = 1e-3
+    radius: float = 1.0
 
     @classmethod
     def of(
@@ -164,6 +166,23 @@ def _products(
     return gram, moment
 
 
+def _kept_stable(candidate: Candidate, step: Array, radius: float) -> Array | None:
+    """The step, or None if it takes a pole past `radius`.
+
+    A state-space network would then stall at the edge, so its poles are drawn back instead.
+    """
+    dynamics = candidate.moved(step, candidate.starts).dynamics
+    if spectral_radius(dynamics) <= radius:
+        return step
+    if candidate.structure != "network":
+        return None
+    shape, change = dynamics.shape, np.zeros(dynamics.shape.size)
+    poles, modes = np.linalg.eig(dynamics.output_layer[:, : shape.states])
+    excess = poles * np.minimum(radius / (np.abs(poles) + 1e-300) - 1, 0)
+    shape.split(change)[1][:, : shape.states] = (modes * excess @ np.linalg.pinv(modes)).real
+    return np.asarray(step + change @ candidate.basis)
+
+
 def correlation(errors: Array) -> float:
     """How alike neighbouring errors are, from 0 to almost 1."""
     alike = np.vdot(errors[1:], errors[:-1]) / (np.vdot(errors, errors) + 1e-300)
@@ -180,12 +199,12 @@ def fit(
 ) -> Candidate:
     """Lowers the squared error outside `fold`, plus the priors weighed by the error's variance.
 
-    Up to `redundancy` correlated errors count as one against the priors. A model whose
-    linear part starts stable keeps it so, and with bounded units it then cannot diverge.
+    Up to `redundancy` correlated errors count as one against the priors.
     """
     guesses = _guesses(candidate.dynamics, data)
-    keep_stable = not data.horizon and candidate.basis.size
-    radius = max(spectral_radius(candidate.dynamics), 1) + 1e-9 if keep_stable else np.inf
+    radius = max(spectral_radius(candidate.dynamics), candidate.radius) + 1e-9
+    if data.horizon or not candidate.basis.size:
+        radius = np.inf
     errors, damping, slow = candidate.residuals(data, fold), min(candidate.damping, 1e-3), 0
 
     def cost(trial: Candidate, errors: Array, variance: float) -> float:
@@ -205,17 +224,19 @@ def fit(
             scale += 1e-14 * scale.sum() + 1e-300
             for attempt in range(1, 10):
                 step = solve(normal.curvature + np.diag(damping * scale), normal.gradient)
+                if step is not None and radius < np.inf:
+                    step = _kept_stable(candidate, step, radius)
                 if step is not None:
                     shift = normal.own / (1 + damping) - normal.follow @ step
                     trial = candidate.moved(step, candidate.starts + shift)
                     trial_errors = trial.residuals(data, fold)
                     gain = before - cost(trial, trial_errors, variance)
-                    if gain > 0 and (not keep_stable or spectral_radius(trial.dynamics) <= radius):
+                    if gain > 0:
                         break
                 damping *= 2**attempt
             else:
                 break
-            expected = step @ (normal.gradient + damping * scale * step) + 1e-300
+            expected = abs(step @ (normal.gradient + damping * scale * step)) + 1e-300
             damping = max(
                 damping * max(0.1, 1 - (2 * min(gain / float(expected), 1.0) - 1) ** 3), 1e-14
             )

@@ -19,7 +19,9 @@ STEEPNESS = 100.0
 VELOCITY, INPUT, BIAS, DRY = 1, 2, 3, 4
 
 
-def friction(data: Data, delays: tuple[int, ...] | None, curves: int) -> Candidate:
+def friction(
+    data: Data, delays: tuple[int, ...] | None, curves: int, _: np.random.Generator
+) -> Candidate:
     """A first fit, with `curves` more units for friction that is not linear in speed."""
     widths = [width for width in (0.5, 2, 8, 32) if width == 0.5 or 100 * width < data.samples]
     starts = [_from_smoothed(data, delays, curves, width) for width in widths]

@@ -10,7 +10,7 @@ from math import comb
 import numpy as np
 
 from ...models.dynamics import FAR, Array, Dynamics, Shape
-from .fitting import EXACT, Candidate, fit, rms
+from .fitting import EXACT, Candidate, fit, rms, spectral_radius
 from .guesses import difference_equation, most_delay, scan
 from .records import Data
 from .request import PROCESS, Request
@@ -64,7 +64,9 @@ class LinearSearch:
         self.limits = np.empty((2, 0))
 
     def best(self) -> Entry:
-        return min(self.entries, key=self.score)
+        """The best model so far; once there is one of the user's order, the best of those."""
+        general = [entry for entry in self.entries if entry.model.structure == "linear"]
+        return min(general if self.request.order and general else self.entries, key=self.score)
 
     def run(self) -> None:
         self.workers.report("dead time")
@@ -95,6 +97,16 @@ class LinearSearch:
         options = {delays, self._sharp, tuple((delay + 1) // 2 for delay in delays)}
         starts = [at(option) for option in sorted(options)] if self._free else [at(delays)]
         return self._walk(min(starts, key=self._error), at)
+
+    def no_slower(self, known: Candidate, order: int, delays: Delays) -> Candidate:
+        """A model of higher order than `known`, whose spare poles are not left to fit a drift."""
+        candidate, radius = self.of_order(order, order, delays), spectral_radius(known.dynamics)
+        if spectral_radius(candidate.dynamics) <= np.sqrt(radius):
+            return candidate
+        poles = np.roots(denominator_of(candidate))
+        poles = np.where(np.abs(poles) > np.sqrt(radius), poles * radius**2, poles)
+        guess = difference_equation(self.data, candidate.dynamics.shape, np.poly(poles).real, 0)
+        return replace(candidate, dynamics=guess)
 
     @property
     def _free(self) -> bool:
@@ -201,13 +213,15 @@ class LinearSearch:
         """The best model with a direct term, with coupled outputs, and with saturation."""
         data, best = self.data, self.best().model
         shape = best.dynamics.shape
-        if self.request.direct and self._free and min(shape.delays) <= 2 and not self.request.order:
-            delays = tuple(0 if delay <= 2 else delay for delay in shape.delays)
-            counts = (shape.input_lags, shape.input_lags + min(shape.delays))
-            self._add([self.of_order(shape.lags, count, delays) for count in counts])
+        if self.request.direct and self._free and min(shape.delays + self._sharp) <= 2:
+            pairs = zip(shape.delays, self._sharp, strict=True)
+            delays = tuple(0 if min(pair) <= 2 else pair[0] for pair in pairs)
+            orders = [(shape.lags, shape.input_lags + more) for more in (0, min(*shape.delays, 2))]
+            orders = [self.request.order] if self.request.order else orders
+            self._add([self.of_order(*order, delays) for order in orders])
         if data.outputs > 1:
-            simple = [entry.model for entry in self.entries[:4]]
-            self._add(self.workers.map(self._coupled, [*simple, best]))
+            sources = [] if self.request.order else self.entries[:4]
+            self._add(self.workers.map(self._coupled, [*(each.model for each in sources), best]))
         if (limits := saturation(data)) is not None:
             for entry in dict.fromkeys([self.best(), self.entries[0], self.entries[2]]):
                 model = entry.model

@@ -7,108 +7,40 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import block_diag
 
-from ...models.dynamics import Array, Dynamics, Shape
-from .fitting import Candidate, fit
+from ...models.dynamics import Array, Dynamics
+from .fitting import Candidate, fit, spectral_radius
 from .guesses import lagged
+from .realisations import trajectory, widened
 from .records import Data
 
 #: The deviation of a new unit's activation: curved over the data, but not saturated.
 UNIT_SPREAD = 0.7
 #: Precisions of the priors: on a unit's weights, and on a channel's in units of its usual step.
 UNIT_PRECISION, CHANNEL_PRECISION = 1.0, 1.0
-
-
-def state_space(linear: Candidate, data: Data, readout: bool = False) -> Dynamics:
-    """A difference equation with one lag: its outputs, then uncorrelated hidden states.
-
-    With `readout` the outputs feed nothing back, as when a sensor bends or clips them.
-    """
-    shape, weights = linear.dynamics.shape, linear.dynamics.output_layer
-    outputs, inputs = shape.outputs, shape.inputs
-    size = outputs * max(shape.lags, shape.input_lags)
-
-    def stacked(part: Array, width: int) -> Array:
-        blocks = np.vstack(np.split(part, part.shape[1] // width, axis=1))
-        return np.pad(blocks, ((0, size - len(blocks)), (0, 0)))
-
-    layer: Array = np.hstack([np.eye(size, k=outputs), np.zeros((size, inputs + 1))])
-    layer[:, :outputs] = stacked(weights[:, : shape.states], outputs)
-    layer[:, size:-1] = stacked(weights[:, shape.states : -1], inputs)
-    layer[:outputs, -1] = weights[:, -1]
-    observer = Dynamics(Shape(outputs, size, 1, shape.delays, 1), layer.ravel())
-
-    states = _trajectory(observer, data)
-    mean, covariance = states.mean(axis=0), np.atleast_2d(np.cov(states.T))
-    axes = np.linalg.cholesky(
-        covariance + 1e-10 * np.trace(covariance) * np.eye(size) + 1e-20 * np.eye(size)
-    )
-    axes[:, :outputs] = axes[:, :outputs] @ np.linalg.inv(axes[:outputs, :outputs])
-    mean[:outputs] = 0
-    layer[:, -1] += layer[:, :size] @ mean - mean
-    layer[:, :size] = layer[:, :size] @ axes
-    layer = np.linalg.solve(axes, layer)
-    if readout:
-        layer = np.pad(np.vstack([layer[:outputs], layer]), ((0, 0), (outputs, 0)))
-    new = replace(observer.shape, channels=len(layer))
-    return Dynamics(new, layer.ravel(), linear.dynamics.limits)
-
-
-def chain(second_order: Dynamics, data: Data) -> Dynamics:
-    """Two equal lags in series for each output, as slow as a second-order model's poles."""
-    outputs, layer = second_order.shape.outputs, second_order.output_layer
-    poles = np.sqrt(np.clip(-np.diag(layer[:, outputs:]), 0.01, 0.999))
-    drive = layer[:, 2 * outputs : -1] / (
-        np.linalg.norm(layer[:, 2 * outputs : -1], axis=1, keepdims=True) + 1e-300
-    )
-    dynamics = Dynamics.zeros(
-        replace(
-            second_order.shape,
-            channels=2 * outputs,
-            lags=1,
-            delays=tuple(max(d - 1, 1) for d in second_order.shape.delays),
-        )
-    )
-    new = dynamics.output_layer
-    new[:, : 2 * outputs] = np.diag(np.r_[poles, poles])
-    new[outputs:, 2 * outputs : -1] = drive * (1 - poles[:, None])
-    new[outputs:, 2 * outputs : -1] /= (
-        _trajectory(dynamics, data)[:, outputs:].std(axis=0)[:, None] + 1e-6
-    )
-    new[:outputs, outputs : 2 * outputs] = np.diag(1 - poles)
-    return dynamics
-
-
-def _trajectory(dynamics: Dynamics, data: Data) -> Array:
-    """The states that a model passes through on the data."""
-    starts = Candidate.of("", dynamics, np.empty((dynamics.shape.size, 0)), data).on(data).starts
-    runs = [
-        dynamics.trajectory(record.u, start, record.first(dynamics.shape))
-        for record, start in zip(data.records, starts, strict=True)
-    ]
-    return np.vstack([run[min(dynamics.shape.states, len(run) // 2) :] for run in runs])
-
-
-def widened(dynamics: Dynamics, earlier: int, later: int, lags: int = 0) -> Dynamics:
-    """The same model, with zero weights for newer and older inputs, and for more `lags`."""
-    old = dynamics.shape
-    shape = replace(
-        old,
-        lags=old.lags + lags,
-        delays=tuple(delay - earlier for delay in old.delays),
-        input_lags=old.input_lags + earlier + later,
-    )
-    new = replace(dynamics, shape=shape, weights=np.zeros(shape.size))
-    drive = shape.states + earlier * old.inputs + np.arange(old.inputs * old.input_lags)
-    columns = np.r_[: old.states, drive, shape.regressors - 1 : shape.regressors + old.hidden]
-    new.hidden_layer[:, columns[: old.regressors]] = dynamics.hidden_layer
-    new.output_layer[:, columns] = dynamics.output_layer
-    return new
+#: How many times slower than its linear start a network may be, far from the data.
+SLOWER = 4
 
 
 def network(start: Dynamics, hidden: int, data: Data, rng: np.random.Generator) -> Candidate:
     """A network around a state-space model."""
-    steps = np.diff(_trajectory(start, data), axis=0).std(axis=0) + 1e-6
+    steps = np.diff(trajectory(start, data), axis=0).std(axis=0) + 1e-6
     return _with_units("network", start, hidden, np.eye(start.shape.regressors), steps, data, rng)
+
+
+def additive(start: Dynamics, each: int, data: Data, rng: np.random.Generator) -> Candidate:
+    """A network whose units read one variable, `each` for every state and input.
+
+    It has few weights, and is the form of a valve, a spring, or the outflow of a tank.
+    """
+    variables = start.shape.regressors - 1
+    full = network(start, each * variables, data, rng)
+    shape, reads = full.dynamics.shape, np.tile(np.eye(variables), (each, 1))
+    free, step = np.ones(shape.size), np.zeros(shape.size)
+    shape.split(free)[0][:, :-1] = reads
+    shape.split(step)[0][:, :-1] = UNIT_SPREAD * reads - full.dynamics.hidden_layer[:, :-1]
+    full, kept = full.moved(step, full.starts), free > 0
+    basis, position, precision = full.basis[:, kept], full.position[kept], full.precision[kept]
+    return replace(full, basis=basis, position=position, precision=precision)
 
 
 def narx(start: Dynamics, hidden: int, data: Data, rng: np.random.Generator) -> Candidate:
@@ -150,7 +82,9 @@ def _with_units(
     shape.split(precision)[1][:] = CHANNEL_PRECISION * steps[:, None] ** -2
     shape.split(position)[0][:] = _random_units(hidden, shape.regressors, rng)
     candidate = Candidate.of(structure, dynamics, basis, data, precision)
-    return candidate.moved(position, candidate.starts).on(data)
+    # On many samples a bound only hinders the fit; the rare runaway is weeded out afterwards.
+    radius = min(max(spectral_radius(start), 0.7) ** (1 / SLOWER), 1.0) if data.short else np.inf
+    return replace(candidate, radius=radius).moved(position, candidate.starts).on(data)
 
 
 def _random_units(count: int, regressors: int, rng: np.random.Generator) -> Array:
@@ -182,3 +116,20 @@ def grown(candidate: Candidate, more: int, rng: np.random.Generator) -> Candidat
             candidate.precision, UNIT_PRECISION, old.split(candidate.precision)[1][:, :1]
         ),
     )
+
+
+def wider(candidate: Candidate, earlier: int, data: Data) -> Candidate:
+    """The same state-space network, free to use an older input and `earlier` newer ones."""
+    dynamics, position, precision = (
+        widened(candidate.dynamics.with_weights(flat), earlier, 1)
+        for flat in (candidate.dynamics.weights, candidate.position, candidate.precision)
+    )
+    for layer in (precision.hidden_layer, precision.output_layer):
+        layer[:] = layer[:, :1]
+    return replace(
+        candidate,
+        dynamics=dynamics,
+        basis=np.eye(dynamics.shape.size),
+        position=position.weights,
+        precision=precision.weights,
+    ).on(data)

@@ -1,4 +1,4 @@
-"""The gain by which a measurement corrects a model's state."""
+"""How far a model trusts measurements: in correcting its state, and in finding its start."""
 
 from __future__ import annotations
 
@@ -8,11 +8,14 @@ import numpy as np
 
 from ...models import Model
 from ...models.dynamics import Array
-from .fitting import EXACT
+from ...models.states import free_runs
+from .fitting import EXACT, rms
 
 #: Ratios of state noise to measurement noise, from trusting the model to trusting the sensor.
 RATIOS = 10.0 ** np.arange(-4, 5)
 MOST_SAMPLES = 10_000
+#: The measurements that a trial start is fitted to.
+OPENING = 15
 
 
 def fit_observer(model: Model, pairs: list[tuple[Array, Array]]) -> None:
@@ -30,7 +33,26 @@ def fit_observer(model: Model, pairs: list[tuple[Array, Array]]) -> None:
         return np.asarray(np.sqrt(np.mean(errors**2, axis=0)))
 
     best = min(_kalman_gains(model), key=lambda gain: error(gain).sum())
-    model._notes["habits"]["noise"] = np.maximum(error(best), EXACT)
+    one_step = np.maximum(error(best), EXACT)
+    model._notes["noise"] = one_step * model._units.y.spread
+    model._notes["habits"]["noise"] = _starting_noise(model, u, y, one_step)
+
+
+def _starting_noise(model: Model, u: Array, y: Array, one_step: Array) -> Array:
+    """The noise level whose starting states lead to the best runs, from places along the record.
+
+    The one-step error suits white noise, but takes a slow disturbance for the plant's motion.
+    """
+    dynamics, habits, units = model._dynamics, model._habits, model._units
+    if len(y) < 4 * OPENING:
+        return habits.noise
+    levels = np.geomspace(one_step, 3 * np.maximum(habits.noise, one_step), 4)
+    costs = np.zeros(len(levels))
+    for begin in np.linspace(0, 0.7 * len(y), 4).astype(int):
+        inputs, outputs = units.u.inward(u[begin:]), units.y.inward(y[begin:])
+        runs = free_runs(dynamics, habits, inputs, outputs[:OPENING], levels)
+        costs += [rms(run - outputs[OPENING:]) ** 2 for run in runs]
+    return np.asarray(levels[np.argmin(costs)])
 
 
 def _kalman_gains(model: Model) -> Iterator[Array]:

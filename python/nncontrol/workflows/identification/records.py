@@ -67,17 +67,21 @@ class Data:
         return all(record.at_rest for record in self.records)
 
     @property
+    def short(self) -> bool:
+        return self.samples <= SCREENING // 2
+
+    @property
     def folds(self) -> tuple[int, ...]:
         """The folds worth the work: one holds out enough of a long record."""
-        return tuple(range(FOLDS)) if self.samples <= SCREENING // 2 else (FOLDS - 1,)
+        return tuple(range(FOLDS)) if self.short else (FOLDS - 1,)
 
-    def screening(self) -> Data:
-        """Evenly spread parts of long data, enough to tell candidates apart."""
-        if self.samples <= 2 * SCREENING:
+    def screening(self, times: int = 1) -> Data:
+        """Evenly spread parts of long data, `times` as many as tell candidates apart."""
+        if self.samples <= 1.5 * times * SCREENING:
             return self
         longest = max(self.records, key=lambda record: len(record.y))
-        wanted = int(np.clip(200 * _memory(longest.y), SCREENING, MOST_SCREENING))
-        if self.samples <= 2 * wanted or self.step_test:
+        wanted = int(np.clip(200 * _memory(longest.y), times * SCREENING, MOST_SCREENING))
+        if self.samples <= 1.5 * wanted or self.step_test:
             return self
         length = wanted // 4
         parts = [

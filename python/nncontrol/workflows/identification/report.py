@@ -60,7 +60,7 @@ def _dead_samples(result: Result) -> Array:
     """A first-order model with two input lags of one sign has a dead time between samples."""
     shape = result.dynamics.shape
     whole: Array = np.maximum(np.array(shape.delays) - 1.0, 0)
-    if (shape.states, shape.input_lags, shape.hidden) != (1, 2, 0) or min(shape.delays) == 0:
+    if (shape.states, shape.input_lags, shape.hidden) != (1, 2, 0) or shape.direct:
         return whole
     early, late = result.dynamics.output_layer[0, 1:-1].reshape(2, -1)
     return np.asarray(whole + np.clip(late / (early + late + 1e-300), 0, 1))

@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
 from ...models.dynamics import Array, Dynamics
 from .ensemble import averaged
+from .final_round import final_round
 from .fitting import EXACT, Candidate, fit, rms
 from .linear import LinearSearch
-from .race import REDUNDANCY, Race, enlarged
+from .race import REDUNDANCY, Race
 from .records import Data
 from .request import Request
-from .validation import NETWORKS, Entry, known_rms
+from .validation import NETWORKS, Entry, known_rms, well_behaved
 from .workers import Workers
 
 #: Sample-iterations spent on the last fit of a long record.
-FINAL_WORK = 600_000
+FINAL_WORK = 1_000_000
+#: A nonlinear model must have less than this share of the linear one's error. Two input levels
+#: say nothing of those between them, so there it must do much better.
+CLEAR, CLEAR_ON_TWO_LEVELS = 0.9, 0.6
+#: The designs in an ensemble, and how many times the best member's error another may have.
+MOST_DESIGNS, WORST_MEMBER = 3, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,55 +43,62 @@ class Result:
 
 def search(data: Data, request: Request, seed: int, workers: Workers) -> Result:
     """Compares candidates on part of the data, then fits the winner to all of it."""
-    screening = data.screening()
-    linear = LinearSearch(screening, request, workers)
+    linear = LinearSearch(data.screening(), request, workers)
     linear.run()
-    entries = [entry for entry in linear.entries if _allowed(entry, request)]
-    rival = min((linear.score(entry) for entry in entries), default=np.inf)
-    if rival > 100 * EXACT and {"friction", "network", "narx"} & set(request.structures):
-        entries += Race(linear, seed).run(rival)
-    entries.sort(key=linear.score)
-    tried = {e.model.structure: e.error for e in sorted(entries, key=lambda e: -e.error)}
+    entries = [entry for entry in linear.entries if _allowed(entry.model, request)]
+    rival = min(entries, key=linear.score, default=None)
+    entries = sorted(_nonlinear(linear, rival, seed) + entries, key=linear.score)
+    networks = [entry for entry in entries if entry.model.structure in NETWORKS]
+    baseline = linear.best()
+    if networks and networks[0] is entries[0] and not data.short:
+        winners, baseline = final_round(networks, baseline, data, request, seed, workers)
+        entries = winners + entries
 
-    for place, entry in enumerate(entries):
-        structure = entry.model.structure
-        team = [entry]
-        if structure in NETWORKS and len(screening.folds) == 1 and not request.hidden:
-            team = [enlarged(entry, screening, seed, workers)]
-        elif structure in NETWORKS and len(entry.members) > 1 and _mixable(request):
-            team = _team(entries[place:])
-        workers.report("final fit")
-        members = workers.map(lambda member: _final(member, data, screening), _starts(team))
-        members = [member for member in members if _stays_bounded(member, data, linear.best())]
-        if not members:
-            continue
-        # Members that found a far worse minimum than the rest would only spoil the mean.
-        errors = [rms(member.residuals(data)) for member in members]
-        order = np.argsort(errors)[: None if _mixable(request) else 1]
-        members = [members[i] for i in order if errors[i] <= 2 * min(errors)]
-        dynamics, states = _combined(members, data)
-        return Result(
-            structure if len(members) == 1 else "network",
-            dynamics,
-            len(members),
-            states,
-            _by_output(_mean_errors(team)),
-            _by_output(linear.best().held_out),
-            tried,
-        )
+    workers.report("final fit")
+    # If the user asked for a network and none is well behaved, one that stays bounded will do.
+    for strict, entry in product((True, False), entries):
+        if members := _members(entry, data, request, baseline.model, workers, strict):
+            dynamics, states = _combined(members, data)
+            return Result(
+                members[0].structure if len(members) == 1 else "network",
+                dynamics,
+                len(members),
+                states,
+                _by_output(entry.held_out),
+                _by_output(baseline.held_out),
+                {e.model.structure: e.error for e in sorted(entries, key=lambda e: -e.error)},
+            )
     raise ValueError(
         f"every {' or '.join(request.structures)} model of these data diverges when simulated; "
         "leave structure out, or give a horizon if the plant is unstable"
     )
 
 
-def _allowed(entry: Entry, request: Request) -> bool:
-    model = entry.model
-    if request.order and model.structure != "linear":
-        return False
-    return model.structure in request.structures or (
-        request.structures == ("linear",) and not request.order
-    )
+def _nonlinear(linear: LinearSearch, rival: Entry | None, seed: int) -> list[Entry]:
+    """The nonlinear models that are clearly better than the linear `rival`."""
+    data, request = linear.data, linear.request
+    if not {"friction", *NETWORKS} & set(request.structures):
+        return []
+    if rival and rival.error <= 100 * EXACT:
+        return []
+    entries = Race(linear, seed).run(linear.score(rival) if rival else np.inf)
+    networks = [entry for entry in entries if entry.model.structure in NETWORKS]
+    if networks and data.short and _mixable(request):
+        entries.append(_team(networks, linear.score))
+    levels = max(len(np.unique(u)) for u in np.vstack([record.u for record in data.records]).T)
+    bound = (CLEAR if levels > 2 else CLEAR_ON_TWO_LEVELS) * rival.error if rival else np.inf
+    return [entry for entry in entries if entry.error < bound and (not rival or _settled(entry))]
+
+
+def _settled(entry: Entry) -> bool:
+    """Whether the folds' fits agree on a new input about as well as they fit the old one."""
+    return rms(entry.deviations) <= entry.error
+
+
+def _allowed(model: Candidate, request: Request) -> bool:
+    if request.order:
+        return model.structure == "linear" and "linear" in request.structures
+    return model.structure in request.structures or request.structures == ("linear",)
 
 
 def _mixable(request: Request) -> bool:
@@ -95,47 +110,37 @@ def _by_output(errors: Array) -> Array:
     return np.array([known_rms(column) for column in errors.T])
 
 
-def _mean_errors(team: list[Entry]) -> Array:
-    return np.asarray(np.mean([entry.held_out for entry in team], axis=0))
-
-
-def _team(entries: list[Entry]) -> list[Entry]:
-    """The best network design, and the runners-up that improve the mean's validation error."""
-    team = entries[:1]
-    for entry in entries[1:]:
-        helps = known_rms(_mean_errors([*team, entry])) < known_rms(_mean_errors(team))
-        if helps and entry.model.structure in NETWORKS and len(team) < 3:
+def _team(networks: list[Entry], score: Callable[[Entry], float]) -> Entry:
+    """The best design, and the runners-up that do the mean no harm."""
+    team = networks[:1]
+    for entry in networks[1:]:
+        if entry.model.dynamics.shape.direct > team[0].model.dynamics.shape.direct:
+            continue
+        if len(team) < MOST_DESIGNS and score(Entry.team([*team, entry])) < 1.02 * score(
+            Entry.team(team)
+        ):
             team.append(entry)
-    return team
+    return Entry.team(team)
 
 
-def _starts(team: list[Entry]) -> list[Candidate]:
-    """Each fold's network ends in a minimum of its own; other structures all end in the same."""
-    if team[0].model.structure in NETWORKS:
-        return [member for entry in team for member in entry.members]
-    return [team[0].members[-1]]
+def _members(
+    entry: Entry, data: Data, request: Request, linear: Candidate, workers: Workers, strict: bool
+) -> list[Candidate]:
+    """The entry fitted to all the data. Each fold's network ends in a minimum of its own."""
+    starts = entry.members if entry.model.structure in NETWORKS else entry.members[-1:]
+    members = workers.map(lambda member: _final(member, data), starts)
+    members = [member for member in members if well_behaved(member, data, linear, strict)]
+    errors = [rms(member.residuals(data)) for member in members]
+    ranked = np.argsort(errors)[: None if _mixable(request) else 1]
+    return [members[i] for i in ranked if errors[i] <= WORST_MEMBER * min(errors)]
 
 
-def _final(candidate: Candidate, data: Data, screening: Data) -> Candidate:
-    if screening is not data:
+def _final(candidate: Candidate, data: Data) -> Candidate:
+    if not data.short:
         candidate = candidate.on(data)
-    iterations = int(np.clip(FINAL_WORK // data.samples, 3, 40))
+    iterations = int(np.clip(FINAL_WORK // data.samples, 3, 20))
     tolerance = 1e-3 if candidate.dynamics.shape.hidden else 1e-6
     return fit(candidate, data, None, iterations, tolerance, REDUNDANCY)
-
-
-def _stays_bounded(candidate: Candidate, data: Data, linear: Entry) -> bool:
-    """Whether a network stays near the data, or near the linear model, on unseen inputs."""
-    if candidate.structure not in NETWORKS or data.horizon:
-        return True
-    u = np.vstack([record.u for record in data.records])[:20_000]
-    levels = np.quantile(u, [0.05, 0.95, 0.5, 0.05], axis=0)
-    probe = np.vstack([u[::-1], np.repeat(levels, len(u), axis=0)])
-    own, plain = (
-        np.abs(model.dynamics.run(probe, model.starts[0])).max()
-        for model in (candidate, linear.model)
-    )
-    return bool(own <= 10 * max(plain, *(np.abs(record.y).max() for record in data.records)))
 
 
 def _combined(members: list[Candidate], data: Data) -> tuple[Dynamics, Array]:

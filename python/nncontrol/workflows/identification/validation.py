@@ -3,8 +3,8 @@
 The error on held-out samples is the base. On a short record it is not enough: a model with a slow
 mode can follow a drifting disturbance through the held-out blocks, and then fail on new data. So
 the score also asks whether the folds' models agree on an input that none has seen, whether the
-model repeats itself when the input is repeated, and whether the gain is still there once the
-errors are whitened.
+model repeats itself when the input is repeated or its start is not fitted, and whether the gain
+is still there once the errors are whitened.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from .records import Data
 NETWORKS = ("network", "narx")
 #: Raises of the log score: for each parameter, per independent error and in any case;
 #: for a network; for a direct term; and for a mode too slow for the record to pin down.
-PER_EVIDENCE, PER_PARAMETER, NETWORK, DIRECT, SLOW = 0.4, 0.001, 0.03, 0.1, 0.15
+PER_EVIDENCE, PER_PARAMETER, NETWORK, DIRECT, SLOW = 0.6, 0.001, 0.04, 0.1, 0.15
 LEAST_EVIDENCE = 8
 
 
@@ -33,14 +33,15 @@ class Entry:
     """One design, fitted once without each fold.
 
     `held_out` has its errors on those folds, NaN where a sample is too early to be simulated.
-    `spread` is how far the fits disagree on a new input, and `drift` how much more they miss the
-    record's outputs when its input comes round again; both are mean squares.
+    `deviations` are how far each fold's fit is from their mean on a new input. `replays` are their
+    mean's errors late in the record: as fitted, when the input comes round again, and from a start
+    that was not fitted.
     """
 
     members: tuple[Candidate, ...]
     held_out: Array
-    spread: float
-    drift: float
+    deviations: Array
+    replays: Array
 
     @classmethod
     def of(cls, members: list[Candidate], data: Data) -> Entry:
@@ -52,6 +53,13 @@ class Entry:
                 parts.append(whole[record.fold == fold])
         return cls(tuple(members), np.vstack(parts), *_probe(members, data))
 
+    @classmethod
+    def team(cls, entries: list[Entry]) -> Entry:
+        """The mean of several designs."""
+        arrays = [(each.held_out, each.deviations, each.replays) for each in entries]
+        means = (np.mean(kind, axis=0) for kind in zip(*arrays, strict=True))
+        return cls(tuple(member for each in entries for member in each.members), *means)
+
     @property
     def model(self) -> Candidate:
         return self.members[0]
@@ -60,20 +68,29 @@ class Entry:
     def error(self) -> float:
         return max(known_rms(self.held_out), EXACT)
 
+    @property
+    def drift(self) -> Array:
+        """What each replay adds to the mean squared error."""
+        squares = np.mean(self.replays**2, axis=(1, 2))
+        return np.asarray(np.maximum(squares[1:] - squares[0], 0))
 
-def _probe(members: list[Candidate], data: Data) -> tuple[float, float]:
-    """Spread and drift, on the longest record's input, played forward, backward and forward."""
+
+def _probe(members: list[Candidate], data: Data) -> tuple[Array, Array]:
+    """Runs the longest record's input forward, backward and forward again; then just forward."""
     if data.horizon or data.step_test or members[0].structure == "friction":
-        return 0.0, 0.0
+        return np.zeros(1), np.zeros((3, 1, 1))
     number, record = max(enumerate(data.records), key=lambda pair: len(pair[1].u))
     u, count = np.vstack([record.u, record.u[::-1], record.u]), len(record.u)
-    runs = np.array(
-        [m.dynamics.run(u, m.starts[number], record.first(m.dynamics.shape)) for m in members]
-    )
-    late = min(count // 2, runs.shape[1] - 2 * count)
-    mean, measured = runs.mean(axis=0), record.y[-late:]
-    once, again = mean[: -2 * count][-late:] - measured, mean[-late:] - measured
-    return rms((runs - mean)[:, -2 * count :]) ** 2, max(rms(again) ** 2 - rms(once) ** 2, 0.0)
+    runs = np.zeros((len(members), 4, count, data.outputs))
+    for run, member in zip(runs, members, strict=True):
+        dynamics, first = member.dynamics, record.first(member.dynamics.shape)
+        run.reshape(4 * count, -1)[first : len(u)] = dynamics.run(u, member.starts[number], first)
+        plain = np.tile(
+            record.start(dynamics.shape)[: dynamics.shape.channels], dynamics.shape.lags
+        )
+        run[3, first:] = dynamics.run(record.u, plain, first)
+    mean = runs.mean(axis=0)
+    return (runs - mean)[:, 1:3], (mean[[0, 2, 3]] - record.y)[:, count // 2 :]
 
 
 class Judge:
@@ -91,15 +108,42 @@ class Judge:
         """The validation error, raised by the reasons to doubt it."""
         model, shape = entry.model, entry.model.dynamics.shape
         # A plant that integrates, or starts far from its working point, drifts in any model.
-        spread = 2 * entry.spread + max(entry.drift - 2 * self._simple.drift, 0)
+        drift = np.maximum(entry.drift - 2 * self._simple.drift, 0).max()
+        spread = 3 * rms(entry.deviations) ** 2 + drift
         whitened = known_rms(entry.held_out[1:] - self._alike * entry.held_out[:-1])
         error = np.sqrt(np.sqrt(entry.error**2 + spread) * whitened / np.sqrt(1 - self._alike**2))
 
         count = (len(model.position) + shape.states) / shape.outputs
         if model.structure in NETWORKS:  # its prior leaves few weights really free
-            count = 3 * shape.states / shape.outputs + shape.input_lags + 3
+            count = shape.states / shape.outputs + shape.input_lags + 3
         doubt = count * (PER_EVIDENCE / self._evidence + PER_PARAMETER)
-        doubt += NETWORK * bool(shape.hidden) + DIRECT * (min(shape.delays) == 0)
+        doubt += NETWORK * bool(shape.hidden) + DIRECT * shape.direct
         if not shape.hidden and model.structure != "first_order":
             doubt += SLOW * (spectral_radius(model.dynamics) > self._slow)
+        doubt += SLOW * (model.structure == "friction")
         return float(max(error, EXACT) * np.exp(doubt))
+
+
+def well_behaved(candidate: Candidate, data: Data, linear: Candidate, strict: bool = True) -> bool:
+    """Whether a network stays bounded on unseen inputs, and forgets a wrong starting state.
+
+    The linear model sets the standard, as a plant that integrates does neither.
+    """
+    if candidate.structure not in NETWORKS or data.horizon:
+        return True
+    u = np.vstack([record.u for record in data.records])[:20_000]
+    levels = np.quantile(u, [0.05, 0.95, 0.5, 0.05], axis=0)
+    probe = np.vstack([np.repeat(levels, max(len(u), 5000), axis=0), u[::-1], u])
+
+    def size_and_memory(model: Candidate) -> tuple[float, float]:
+        starts = model.starts[0] + np.array([[0], [1], [-1]])
+        whole = model.dynamics.run(probe, starts[0])
+        ends = [model.dynamics.run(probe[-2 * len(u) :], start)[-len(u) // 2 :] for start in starts]
+        return np.abs(whole).max(), max(rms(end - whole[-len(u) // 2 :]) for end in ends)
+
+    (size, memory), (linear_size, linear_memory) = map(size_and_memory, (candidate, linear))
+    usual = max(linear_size, *(np.abs(record.y).max() for record in data.records))
+    error = rms(candidate.residuals(data))
+    if not strict:
+        return size <= 100 * usual
+    return size <= 3 * usual and memory <= 2 * error + 10 * linear_memory

@@ -1,0 +1,1 @@
+"""Identification against linear ARX and SysIdentPy."""

@@ -1,0 +1,49 @@
+"""On a long record, the best networks train on more of it and grow while that pays."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from .networks import grown, wider
+from .race import trained
+from .records import Data
+from .request import Request
+from .validation import Entry, well_behaved
+from .workers import Workers
+
+#: The race's samples miss the rare large ones; this many times more do not.
+MORE_SAMPLES = 3
+#: Units are added this many at a time, up to a limit, while the error falls by this factor.
+GROWTH, MOST_UNITS, WORTH_GROWING = 4, 20, 0.85
+
+
+def final_round(
+    networks: list[Entry], linear: Entry, data: Data, request: Request, seed: int, workers: Workers
+) -> tuple[list[Entry], Entry]:
+    """The networks, best first, and the linear model, validated on the same samples."""
+    data = data.screening(MORE_SAMPLES)
+
+    def rank(entry: Entry) -> tuple[bool, float]:
+        return not well_behaved(entry.model, data, linear.model), entry.error
+
+    def larger(entry: Entry, attempt: int) -> Entry:
+        shape = entry.model.dynamics.shape
+        rng = np.random.default_rng([seed, shape.hidden, attempt, 1])
+        model = grown(entry.model, GROWTH, rng)
+        if attempt and model.structure == "network" and not request.order:
+            model = wider(model, int(request.delays is None and min(shape.delays) > 1), data)
+        return trained(replace(entry, members=(model,)), data, 25)
+
+    workers.report("final round")
+    linear, *networks = (Entry.of([each.model.on(data)], data) for each in (linear, *networks))
+    train = partial(trained, data=data, iterations=30)
+    networks = sorted(workers.map(train, sorted(networks, key=rank)[:2]), key=rank)
+    while not request.hidden and (best := networks[0]).model.dynamics.shape.hidden < MOST_UNITS:
+        workers.report(f"network of {best.model.dynamics.shape.hidden + GROWTH} units")
+        networks = sorted([*networks, *workers.map(partial(larger, best), range(2))], key=rank)
+        if networks[0].error > WORTH_GROWING * best.error:
+            break
+    return networks, train(linear)
