@@ -20,12 +20,12 @@ if TYPE_CHECKING:
 # of the measurement noise.
 OBSERVER_CHOICES = {
     "drift": (0.03, 0.1, 0.3, 1.0, 3.0),
-    "upset": (0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0),
+    "upset": tuple(2.0**power for power in range(-12, 3)),
 }
 # The plant's gain, its share of extra dead time, and the weight of that case in the score.
-CASES = ((1.0, 0.0, 0.7), (1.6, 0.0, 0.15), (0.7, 0.15, 0.15))
+CASES = ((1.0, 0.0, 0.8), (1.6, 0.0, 0.1), (0.7, 0.15, 0.1))
 # What moving u across its range costs, against an error of y's range for one sample.
-EFFORT = 0.01
+EFFORT = 0.015
 LEAST_NOISE = 0.002
 STRETCHES = 16
 
@@ -70,7 +70,7 @@ class Trial:
         steps = np.clip(np.cumsum(random.normal(0, 0.4, STRETCHES // 2)), -1, 1)
         sines = [size * np.sin(phase) for size in random.uniform(0.2, 0.8, STRETCHES // 2)]
         self.r = middle + reach * np.concatenate([*sines, np.repeat(steps, stretch)])
-        loads = random.choice([-0.04, 0.04], STRETCHES) * (high - low) / 2
+        loads = random.choice([-0.03, 0.03], STRETCHES) * (high - low) / 2
         self.load = np.roll(np.repeat(loads, stretch), stretch // 2)
         self.rest = float(model.resting_inputs(np.array([middle]))[0])
         self.noise = random.normal(0, max(model.noise, LEAST_NOISE), len(self.r))

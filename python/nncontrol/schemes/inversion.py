@@ -154,7 +154,7 @@ def _require_stable_inverse(model: NarxNetwork) -> None:
         worst.append(max((abs(z) for z in outside if _is_seen(model, a, b, z)), default=0))
     if (size := np.median(worst)) > 1:
         raise ValueError(
-            f"the plant has no stable inverse: its model has a zero of size {size:.3g}, outside "
+            f"the plant has no stable inverse: its model has a zero of size {size:.5g}, outside "
             "the unit circle; use Predictive, which needs no inverse"
         )
 

@@ -10,7 +10,7 @@
  *
  *   V(X) = (y(k+1) - y(k)) / slope + N(X)
  *   d += feedback (u(k-1) - V(X(k-1)) - d)            what the inverse lacks, such as a load
- *   rise = trend of r + feedback (r(k) - y(k))        the change of y to ask for
+ *   rise = r(k+1) - r(k) + feedback (r(k) - y(k))     the change of y to ask for
  *   u(k) = d + V(X(k) with no rise) + G rise / slope
  *
  * G is the inverse's secant over the rise, held within a factor NN_INVERSE_BOUND of 1, so u always pushes
@@ -90,10 +90,10 @@ NN_CONTROLLER(nn_inverse_textbook, past.port)
     X(PART, u_scale, nn_scale)                  \
     X(PART, y_scale, nn_scale)                  \
     X(SETTING, slope, 1, -NN_HUGE, NN_HUGE)     \
-    X(SETTING, feedback, 0.2, NN_TINY, 1)       \
+    X(SETTING, feedback, 0.4, NN_TINY, 1)       \
     X(STATE, disturbance, 0)                    \
     X(STATE, motion, 0)                         \
-    X(PART, wanted, nn_trend)
+    X(STATE, last_r, 0)
 NN_FIELDS(nn_direct_inverse, NN_DIRECT_INVERSE_FIELDS)
 
 /* X(k - age) for the guarded law: the rise, the newest y, then older values as differences. */
@@ -141,9 +141,10 @@ NN_INLINE nn_lane nn_direct_inverse_update(nn_direct_inverse *s, nn_sample in) {
         s->disturbance = nn_near(s->disturbance + applied - nn_direct_inverse_of(s, 1, risen) - lacking);
     }
 
-    const nn_real trend = nn_trend_of(&s->wanted, r, first);
-    s->motion = nn_flush(nn_max(nn_min(nn_abs(s->wanted.changes[1]), 1), s->motion * (1 - s->feedback)));
-    const nn_real rise = trend + s->feedback * (r - trend - y), rough = nn_near(rise / s->slope);
+    const nn_real wanted = first ? y : s->last_r, change = r - wanted;
+    s->last_r = r;
+    s->motion = nn_flush(nn_max(nn_min(nn_abs(change), 1), s->motion * (1 - s->feedback)));
+    const nn_real rise = change + s->feedback * (wanted - y), rough = nn_near(rise / s->slope);
     const nn_real resting = nn_direct_inverse_of(s, 0, 0), push = nn_direct_inverse_of(s, 0, rise) - resting;
     const nn_real least = rough / NN_INVERSE_BOUND, most = rough * NN_INVERSE_BOUND;
     const nn_real u = s->disturbance + resting + nn_clamp(push, nn_min(least, most), nn_max(least, most));
