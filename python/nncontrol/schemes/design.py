@@ -26,8 +26,10 @@ OBSERVER_CHOICES = {
 CASES = ((1.0, 0.0, 0.8), (1.6, 0.0, 0.1), (0.7, 0.15, 0.1))
 # What moving u across its range costs, against an error of y's range for one sample.
 EFFORT = 0.015
+# A mean error that is left at rest, as a share of half the range of y, and is a failure.
+UNSETTLED = 0.2
 LEAST_NOISE = 0.002
-STRETCHES = 16
+TRIAL_SAMPLES = 4000
 
 
 def observer_gains(model: NarxNetwork, drift: float, upset: float) -> Array:
@@ -57,7 +59,8 @@ class Trial:
 
     def __init__(self, model: NarxNetwork, limits: tuple[float, float], seed: int) -> None:
         self.model, random = model, np.random.default_rng(seed)
-        stretch = min(max(30, 3 * (_response_time(model) + model.delay)), 1000 + 3 * model.delay)
+        self.stretch = stretch = max(30, 3 * (min(_response_time(model), 200) + model.delay))
+        half = int(np.clip(TRIAL_SAMPLES // (2 * stretch), 2, 8))
 
         # Setpoints that the limits can hold with something in hand, where there are any.
         levels = np.linspace(-0.7, 0.7, 29)
@@ -67,12 +70,13 @@ class Trial:
         middle, reach = (levels[-1] + levels[0]) / 2, (levels[-1] - levels[0]) / 2
 
         phase = np.linspace(0, 2 * np.pi, stretch, endpoint=False)
-        steps = np.clip(np.cumsum(random.normal(0, 0.4, STRETCHES // 2)), -1, 1)
-        sines = [size * np.sin(phase) for size in random.uniform(0.2, 0.8, STRETCHES // 2)]
+        steps = np.clip(np.cumsum(random.normal(0, 0.4, half)), -1, 1)
+        sines = [size * np.sin(phase) for size in random.uniform(0.2, 0.8, half)]
         self.r = middle + reach * np.concatenate([*sines, np.repeat(steps, stretch)])
-        loads = random.choice([-0.03, 0.03], STRETCHES) * (high - low) / 2
+        loads = random.choice([-0.03, 0.03], 2 * half) * (high - low) / 2
         self.load = np.roll(np.repeat(loads, stretch), stretch // 2)
         self.rest = float(model.resting_inputs(np.array([middle]))[0])
+        self.middle, self.reach = middle, reach
         self.noise = random.normal(0, max(model.noise, LEAST_NOISE), len(self.r))
 
     def score(self, controller: Controller) -> float:
@@ -85,6 +89,14 @@ class Trial:
             run = simulate(controller, plant, self.r, load=load, noise=self.noise, gain=gain)
             total += weight * (run.iae + EFFORT * np.abs(np.diff(run.u)).sum())
         return total / len(self.r)
+
+    def require_settling(self, controller: Controller, advice: str) -> None:
+        """Refuses a controller that cannot even hold its own model at a setpoint."""
+        controller.reset()
+        r = np.full(10 * self.stretch, self.middle + self.reach / 2)
+        late = simulate(controller, self.model, r, load=self.load[0]).y[-self.stretch :]
+        if not np.abs(late - r[0]).mean() < UNSETTLED:
+            raise ValueError(f"no setting holds the plant's model at a setpoint; {advice}")
 
 
 def _response_time(model: NarxNetwork) -> int:

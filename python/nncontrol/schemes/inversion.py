@@ -140,6 +140,7 @@ class Inversion(ModelBased):
             if best and score(**found) > 0.97 * score(**best):
                 break
             best = found
+        trial.require_settling(built(None, **best), "try Predictive, or wider limits")
         return cast("Self", built(wiring, **best))
 
 

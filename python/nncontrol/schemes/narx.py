@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
 
 import numpy as np
 
@@ -23,7 +23,7 @@ MOST_ROWS = 2000
 # The network is trusted this far from the middle of its data, as a share of their half range.
 TRUSTED = 1.05
 # A free run that misses by more than this share of y's deviation has not caught the plant.
-POOR_RUN = 0.25
+POOR_RUN = 0.2
 SHORT_HORIZON = 12
 
 
@@ -65,25 +65,26 @@ class NarxNetwork:
         _require_one_loop(pairs[0][0].shape[1], pairs[0][1].shape[1])
         # A network invents a curve between the two levels of a step test or a binary signal.
         levels = len(np.unique(np.concatenate([inputs for inputs, _ in pairs])))
-        structure = "linear" if hidden == 0 or (levels <= 3 and hidden is None) else "narx"
-        chosen: dict[str, Any] = {"order": order, "delay": delay, "hidden": hidden}
+        structures = ["narx"] if hidden else ["linear"] + ["narx"] * (hidden is None and levels > 3)
+        chosen: dict[str, Any] = {"order": order, "delay": delay, "hidden": hidden, "direct": False}
 
-        def fitted(horizon: int | None) -> Model:
-            return identify(
-                u, y, dt, seed, structure=structure, direct=False, horizon=horizon, **chosen
-            )
+        def best(horizon: int | None) -> Model | None:
+            models = []
+            for structure in structures:
+                try:
+                    models.append(identify(u, y, dt, seed, structure=structure, horizon=horizon, **chosen))
+                except ValueError as error:
+                    if horizon or "diverges" not in str(error):
+                        raise
+            return min(models, key=_error, default=None)
 
         # A plant that is unstable, or has several steady states, has no free run to fit.
-        try:
-            model = fitted(None)
-        except ValueError as error:
-            if "diverges" not in str(error):
-                raise
-            return cls.from_model(fitted(SHORT_HORIZON), seed)
-        if np.max(model.summary.validation_rmse) < POOR_RUN * model._units.y.spread[0]:
-            return cls.from_model(model, seed)
-        rivals = [cls.from_model(each, seed) for each in (model, fitted(SHORT_HORIZON))]
-        return min(rivals, key=lambda rival: rival.noise)
+        model = best(None)
+        if model is None or _error(model) > POOR_RUN:
+            short = best(SHORT_HORIZON)
+            if model is None or (short and short.noise < 1.5 * model.noise):
+                model = short
+        return cls.from_model(cast("Model", model), seed)
 
     @classmethod
     def from_model(cls, model: Model, seed: int = 0) -> Self:
@@ -197,6 +198,12 @@ def layer_settings(net: MLP, prefix: str) -> dict[str, Any]:
     names = ("activation", "has_bias", "steepness", "weights", "bias")
     fields = [f"layers.{i}.{name}" for i in range(len(net.sizes) - 1) for name in names]
     return {prefix + field: net._get(field) for field in fields}
+
+
+def _error(model: Model) -> float:
+    """The validation error as a share of y's deviation. A network must be clearly the better."""
+    share = np.max(model.summary.validation_rmse) / model._units.y.spread[0]
+    return float(share * (1.05 if model.structure == "narx" else 1))
 
 
 def _require_one_loop(inputs: int, outputs: int) -> None:

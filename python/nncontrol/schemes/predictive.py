@@ -149,7 +149,8 @@ class Predictive(ModelBased):
             )
 
         def score(**settings: Any) -> float:
-            return trial.score(built(None, **settings))
+            # A longer horizon takes more time, so it must gain 3% for each doubling.
+            return float(trial.score(built(None, **settings)) * settings["horizon"] ** 0.04)
 
         horizons = [each for each in HORIZONS if each >= (search.moves or 0)]
         choices = {
@@ -160,6 +161,7 @@ class Predictive(ModelBased):
         start = {name: values[0] for name, values in choices.items()}
         start |= {"weight": search.move_weight or 0.01, "drift": 0.3, "upset": 0.03}
         best = best_settings(score, choices | OBSERVER_CHOICES, start)
+        trial.require_settling(built(None, **best), "try wider limits or a longer horizon")
         return cast("Self", built(wiring, **best))
 
     move_weight = setting("move_weight", "The cost of moving u; raise it for a gentler loop.")
