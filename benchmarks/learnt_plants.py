@@ -150,7 +150,9 @@ CASES = {
 
 # Written after the method, to try it on plants that it was not developed on.
 CASES |= {
-    "mixing tank": Case(Equations(_mixer, (20.6, 12.25), True), 1, (0.1, 1.2), 0.6, (20, 21.2), 100),
+    "mixing tank": Case(
+        Equations(_mixer, (20.6, 12.25), True), 1, (0.1, 1.2), 0.6, (20, 21.2), 100
+    ),
     "titration": Case(Equations(_titration, (7, 0)), 1, (-1, 1), 0, (5.5, 8.5), 60),
     "heat exchanger": Case(Equations(_exchanger, (70,), True), 2, (0.1, 4), 1, (48, 75), 100),
     "motor with drag": Case(Equations(_motor, (0, 0), True), 0.005, (-3, 3), 0, (-40, 40), 80),

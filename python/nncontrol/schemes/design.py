@@ -22,6 +22,7 @@ OBSERVER_CHOICES = {
     "drift": (0.03, 0.1, 0.3, 1.0, 3.0),
     "upset": tuple(2.0**power for power in range(-12, 3)),
 }
+OBSERVER_START = {"drift": 0.3, "upset": 2.0**-5}
 # The plant's gain, its share of extra dead time, and the weight of that case in the score.
 CASES = ((1.0, 0.0, 0.8), (1.6, 0.0, 0.1), (0.7, 0.15, 0.1))
 # What moving u across its range costs, against an error of y's range for one sample.
@@ -29,7 +30,7 @@ EFFORT = 0.015
 # A mean error that is left at rest, as a share of half the range of y, and is a failure.
 UNSETTLED = 0.2
 LEAST_NOISE = 0.002
-TRIAL_SAMPLES = 4000
+TRIAL_SAMPLES = 3000
 
 
 def observer_gains(model: NarxNetwork, drift: float, upset: float) -> Array:
@@ -112,14 +113,16 @@ def _response_time(model: NarxNetwork) -> int:
 def best_settings(
     score: Callable[..., float], choices: Mapping[str, Sequence[Any]], start: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """Improves one setting at a time, until none helps by a hundredth."""
+    """Improves one setting at a time, outwards from its present value, until none helps."""
     scored, best = functools.cache(score), dict(start)
-    for _ in range(3):
-        before = dict(best)
+    for patience in (4, 1, 1):
         for name, values in choices.items():
-            for value in values:
-                if scored(**best | {name: value}) < 0.99 * scored(**best):
-                    best[name] = value
-        if best == before:
-            break
+            at = values.index(best[name])
+            for side in (values[:at][::-1], values[at + 1 :]):
+                misses = 0
+                for value in side:
+                    if scored(**best | {name: value}) < 0.995 * scored(**best):
+                        best[name], misses = value, 0
+                    elif (misses := misses + 1) == patience:
+                        break
     return best

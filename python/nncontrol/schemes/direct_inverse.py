@@ -37,6 +37,15 @@ def _widths(order: tuple[int, int], hidden: int | Sequence[int]) -> list[int]:
     return [1 + sum(_lags(order)), *(hidden if isinstance(hidden, Sequence) else [hidden]), 1]
 
 
+def _rising(widths: list[int], seed: int | None) -> MLP:
+    """Random weights under which u rises with r. From the wrong sign, learning rarely recovers."""
+    net = MLP(widths, seed=seed)
+    first, *later = net.weights
+    first[:, 0], first[:, 1:] = np.abs(first[:, 0]), first[:, 1:] / 4
+    net.weights = [first, *(np.abs(matrix) / 2 for matrix in later)]
+    return net
+
+
 class OnlineInverse(Controller):
     """A controller whose inverse network trains on a window of the latest samples."""
 
@@ -64,6 +73,7 @@ class TextbookDirectInverse(OnlineInverse):
         The lags of y and of u that the network sees.
     hidden : int, sequence of int, or MLP
         The widths of the tanh layers; or a network to start from, with 1 + n + m inputs.
+        Give one if y falls when u rises.
     rate, momentum : float
         Of a training step.
     window, forgetting
@@ -94,7 +104,7 @@ class TextbookDirectInverse(OnlineInverse):
         seed: int | None = 0,
         dtype: DTypeLike = float,
     ) -> None:
-        net = hidden if isinstance(hidden, MLP) else MLP(_widths(order, hidden), seed=seed)
+        net = hidden if isinstance(hidden, MLP) else _rising(_widths(order, hidden), seed)
         if (net.inputs, net.outputs) != (1 + sum(_lags(order)), 1):
             raise ValueError(
                 f"order {order} needs a network of {1 + sum(order)} inputs and one output, "

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..controllers.base import Limits
 from ..networks.mlp import MLP
-from .design import OBSERVER_CHOICES, Trial, best_settings, observer_gains
+from .design import OBSERVER_CHOICES, OBSERVER_START, Trial, best_settings, observer_gains
 from .model_based import ModelBased, Wiring
 from .narx import Array, NarxNetwork, layer_settings
 
@@ -135,7 +135,7 @@ class Inversion(ModelBased):
         # The best observer depends on the horizon, so each horizon gets a search of its own.
         best: dict[str, Any] = {}
         for horizon in horizons:
-            start = {"horizon": horizon, "pole": 0.5, "drift": 0.3, "upset": 0.03}
+            start = {"horizon": horizon, "pole": 0.5} | OBSERVER_START
             found = best_settings(score, {"pole": POLES} | OBSERVER_CHOICES, start)
             if best and score(**found) > 0.97 * score(**best):
                 break
@@ -185,7 +185,7 @@ def _is_monotonic(model: NarxNetwork, horizon: int) -> bool:
         np.sign(_lines(model, HORIZONS[-1]).mean()) if horizon < 3 else np.sign(slopes.mean())
     )
     against = np.mean(np.abs(slopes) * (slopes * direction <= 0))
-    return bool(against < 0.03 * np.abs(slopes).mean())
+    return bool(against < 0.08 * np.abs(slopes).mean())
 
 
 def _slope_network(

@@ -58,6 +58,10 @@ class Wiring:
             "y_scale.spread": model.y_scale[1],
         }
 
+    def references(self, model: NarxNetwork, horizon: int) -> int:
+        """How many values of r a step can use."""
+        return min(model.delay - 1 + horizon, MOST_PREVIEW) if self.preview else 1
+
     def standard_limits(self, model: NarxNetwork) -> tuple[float, float]:
         settings, (centre, spread) = self.settings(model), model.u_scale
         low, high = (float(settings[side] - centre) / spread for side in ("low", "high"))
@@ -90,8 +94,7 @@ class ModelBased(Controller):
     ) -> Self:
         """`sizes` follow the forecast's. With no wiring it works on standardised signals."""
         if wiring:
-            references = min(model.delay - 1 + horizon, MOST_PREVIEW) if wiring.preview else 1
-            settings |= wiring.settings(model) | {"references": references}
+            settings |= wiring.settings(model) | {"references": wiring.references(model, horizon)}
         controller = cls.__new__(cls)
         controller._create(
             (*model.sizes(), horizon, *sizes),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
@@ -59,32 +59,7 @@ class NarxNetwork:
         hidden: int | None = None,
     ) -> Self:
         """Identify the model; the arguments are those of `nncontrol.identify`."""
-        from ..workflows.identification import identify, records
-
-        pairs = records.check(u, y)
-        _require_one_loop(pairs[0][0].shape[1], pairs[0][1].shape[1])
-        # A network invents a curve between the two levels of a step test or a binary signal.
-        levels = len(np.unique(np.concatenate([inputs for inputs, _ in pairs])))
-        structures = ["narx"] if hidden else ["linear"] + ["narx"] * (hidden is None and levels > 3)
-        chosen: dict[str, Any] = {"order": order, "delay": delay, "hidden": hidden, "direct": False}
-
-        def best(horizon: int | None) -> Model | None:
-            models = []
-            for structure in structures:
-                try:
-                    models.append(identify(u, y, dt, seed, structure=structure, horizon=horizon, **chosen))
-                except ValueError as error:
-                    if horizon or "diverges" not in str(error):
-                        raise
-            return min(models, key=_error, default=None)
-
-        # A plant that is unstable, or has several steady states, has no free run to fit.
-        model = best(None)
-        if model is None or _error(model) > POOR_RUN:
-            short = best(SHORT_HORIZON)
-            if model is None or (short and short.noise < 1.5 * model.noise):
-                model = short
-        return cls.from_model(cast("Model", model), seed)
+        return cls.from_model(_identified(u, y, dt, seed, order, delay, hidden), seed)
 
     @classmethod
     def from_model(cls, model: Model, seed: int = 0) -> Self:
@@ -198,6 +173,43 @@ def layer_settings(net: MLP, prefix: str) -> dict[str, Any]:
     names = ("activation", "has_bias", "steepness", "weights", "bias")
     fields = [f"layers.{i}.{name}" for i in range(len(net.sizes) - 1) for name in names]
     return {prefix + field: net._get(field) for field in fields}
+
+
+def _identified(
+    u: ArrayLike,
+    y: ArrayLike,
+    dt: float | None,
+    seed: int,
+    order: int | tuple[int, int] | None,
+    delay: int | None,
+    hidden: int | None,
+) -> Model:
+    from ..workflows.identification import identify, records
+
+    pairs = records.check(u, y)
+    _require_one_loop(pairs[0][0].shape[1], pairs[0][1].shape[1])
+    # A network invents a curve between the two levels of a step test or a binary signal.
+    levels = len(np.unique(np.concatenate([inputs for inputs, _ in pairs])))
+    structures = ["narx"] if hidden else ["linear"] + ["narx"] * (hidden is None and levels > 3)
+    fixed: dict[str, Any] = {"order": order, "delay": delay, "hidden": hidden, "direct": False}
+
+    def fits(structures: list[str], **options: Any) -> list[Model]:
+        models = []
+        for structure in structures:
+            try:
+                models.append(identify(u, y, dt, seed, structure=structure, **fixed | options))
+            except ValueError as error:
+                if "horizon" in options or "diverges" not in str(error):
+                    raise
+        return models
+
+    free = min(fits(structures), key=_error, default=None)
+    if free and _error(free) < POOR_RUN:
+        return free
+    # A plant that is unstable, or has several steady states, has no free run to fit.
+    short = min(fits(structures, horizon=SHORT_HORIZON), key=_error)
+    unstable = np.abs(short.linearize().poles).max() > 1.01
+    return short if not free or short.noise < (1.5 if unstable else 0.7) * free.noise else free
 
 
 def _error(model: Model) -> float:

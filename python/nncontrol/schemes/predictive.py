@@ -10,7 +10,7 @@ import numpy as np
 from ..binding import checks
 from ..binding.block import setting
 from ..controllers.base import Limits
-from .design import OBSERVER_CHOICES, Trial, best_settings, observer_gains
+from .design import OBSERVER_CHOICES, OBSERVER_START, Trial, best_settings, observer_gains
 from .model_based import ModelBased, Wiring
 from .narx import NarxNetwork
 
@@ -140,6 +140,7 @@ class Predictive(ModelBased):
                 horizon,
                 (min(moves, horizon),),
                 own,
+                references=wiring.references(model, horizon),
                 move_weight=weight,
                 rate_limit=rate if own else rate * wiring.dt / model.u_scale[1],
                 iterations=search.iterations,
@@ -159,7 +160,7 @@ class Predictive(ModelBased):
             "moves": [search.moves] if search.moves else (10, 5, 2),
         }
         start = {name: values[0] for name, values in choices.items()}
-        start |= {"weight": search.move_weight or 0.01, "drift": 0.3, "upset": 0.03}
+        start |= {"weight": search.move_weight or 0.01} | OBSERVER_START
         best = best_settings(score, choices | OBSERVER_CHOICES, start)
         trial.require_settling(built(None, **best), "try wider limits or a longer horizon")
         return cast("Self", built(wiring, **best))
