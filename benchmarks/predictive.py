@@ -90,7 +90,7 @@ class Ipopt:
 
 
 def closed_loop(controller: Any, scales: Any, noise: float) -> tuple[float, list[Any]]:
-    """The cost on the true plant, over sines and then steps that meet the limits; and the samples."""
+    """The cost on the true plant, over sines and then steps to the limits; and the samples."""
     steps = nc.signals.random_steps(SAMPLES // 2 + HORIZON, *CASE.swing, 20)
     r = np.r_[CASE.setpoints(SAMPLES // 2), steps]
     plant, last, cost, samples = CASE.plant.start(CASE.dt), CASE.u0, 0.0, []

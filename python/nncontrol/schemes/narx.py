@@ -204,12 +204,21 @@ def _identified(
         return models
 
     free = min(fits(structures), key=_error, default=None)
+    # A strong nonlinearity can make a lag pass for dead time, which predicts poorly.
+    if free and "narx" in structures and not (order or delay) and _is_rough(free):
+        plain = fits(["narx"], order=2, delay=1)
+        free = next((model for model in plain if model.noise < 0.9 * free.noise), free)
     if free and _error(free) < POOR_RUN:
         return free
     # A plant that is unstable, or has several steady states, has no free run to fit.
     short = min(fits(structures, horizon=SHORT_HORIZON), key=_error)
     unstable = np.abs(short.linearize().poles).max() > 1.01
     return short if not free or short.noise < (1.5 if unstable else 0.7) * free.noise else free
+
+
+def _is_rough(model: Model) -> bool:
+    """Whether its free run misses by far more than the noise."""
+    return bool(np.max(model.summary.validation_rmse) > 3 * model.noise)
 
 
 def _error(model: Model) -> float:

@@ -41,13 +41,12 @@ NN_INLINE nn_real nn_inversion_held(nn_forecast *forecast, nn_real u) {
     return y;
 }
 
-NN_INLINE nn_lane nn_inversion_update(nn_inversion *s, nn_sample in) {
+/* Ends a sample that nn_forecast_sense began: the output that brings y to `target`. */
+NN_INLINE nn_lane nn_inversion_reach(nn_inversion *s, nn_sample in, nn_real target) {
     nn_forecast *forecast = &s->forecast;
     const nn_narx *model = &forecast->model;
-    nn_forecast_sense(forecast, in);
     nn_real *plan = nn_forecast_plan(forecast), low, high;
-    const nn_real *aims = NN_ARRAY(forecast, aims), *y = nn_forecast_outcome(forecast) - 1, last = plan[-1];
-    const nn_real target = aims[forecast->horizon - 1] - s->remainder * (aims[0] - forecast->trend - *y);
+    const nn_real *y = nn_forecast_outcome(forecast) - 1, last = plan[-1];
     const nn_real free = nn_inversion_held(forecast, last), gap = target - free;
 
     nn_real *input = NN_ARRAY(&s->slope, input);
@@ -59,6 +58,14 @@ NN_INLINE nn_lane nn_inversion_update(nn_inversion *s, nn_sample in) {
     const nn_real u = nn_clamp(last + per_gap * gap, low, high), rise = nn_inversion_held(forecast, u) - free;
     if (rise * gap > NN_OVERSHOOT * gap * gap) plan[0] = last + (u - last) * (gap / rise);
     return nn_port_emit(&forecast->port, nn_forecast_output(forecast, in));
+}
+
+NN_INLINE nn_lane nn_inversion_update(nn_inversion *s, nn_sample in) {
+    nn_forecast *forecast = &s->forecast;
+    nn_forecast_sense(forecast, in);
+    const nn_real *aims = NN_ARRAY(forecast, aims);
+    const nn_real behind = aims[0] - forecast->trend - nn_forecast_outcome(forecast)[-1];
+    return nn_inversion_reach(s, in, aims[forecast->horizon - 1] - s->remainder * behind);
 }
 
 NN_FORECAST_FAMILY(nn_inversion)
