@@ -94,15 +94,11 @@ class RBF(Differentiable):
             (inputs, units, 2),
             dtype,
             per_unit=per_unit,
-            momentum=momentum,
             second_momentum=second_momentum,
             moves_units=moves_units,
             blank=weights is None,
         )
-        if momentum + second_momentum >= 1:
-            raise ValueError(
-                f"momentum + second_momentum must be below 1, not {momentum + second_momentum}"
-            )
+        self.momentum = momentum
         if widths is None:
             from .rbf_placement import overlapping_widths
 
@@ -138,7 +134,18 @@ class RBF(Differentiable):
         return cls(centres, scales=scales, **options)
 
     bias = setting("bias", "The output far from every centre.")
-    momentum = setting("momentum", "The share of its last step that each parameter takes again.")
+
+    @property
+    def momentum(self) -> float:
+        """The share of its last step that each parameter takes again."""
+        return float(self._get("momentum"))
+
+    @momentum.setter
+    def momentum(self, momentum: float) -> None:
+        total = checks.number("momentum", momentum) + self._get("second_momentum")
+        if total >= 1:
+            raise ValueError(f"momentum + second_momentum must be below 1, not {total}")
+        self._set(momentum=momentum)
 
     @property
     def units(self) -> int:

@@ -86,7 +86,8 @@ NN_INLINE void nn_rls_update(nn_rls *s, const nn_vec *x, nn_vec *gain, nn_lane e
         const int32_t used = length == 1 ? 1 : NN_VECTORS(j + 1);
         nn_lane f = nn_dot(column, x, used), d = diagonal[j] * growth;
         const nn_lane size = nn_max(nn_abs(f), ((nn_lane *)peaks)[j]), spread = d * size * size;
-        if (NN_RARELY(nn_any((d == 0) | (d > most) | (spread > NN_RLS_VAGUE) | (nn_abs(f) < NN_TINY))))
+        const nn_mask small = nn_min(d, nn_abs(f)) < NN_TINY;
+        if (NN_RARELY(nn_any(small) || nn_any(d > most) || nn_any(spread > NN_RLS_VAGUE)))
             d = nn_rls_guarded_variance(s, j, &f);
         const nn_lane v = d * f, lean = f * share, before = total;
         total += f * v;
