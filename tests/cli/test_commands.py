@@ -123,6 +123,18 @@ def test_an_error_is_one_line_and_leaves_no_file(shell, tmp_path, command, messa
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
+def test_a_second_input_is_pointed_out_and_can_be_the_loop(shell):
+    fan = nc.signals.random_steps(400, 0, 10, hold=(20, 60), seed=1)
+    cooled = Y - lfilter([0, 0, 0, 0.05], [1, -0.95], fan)
+    save("two.csv", np.c_[TABLE[:, :2], fan, cooled], "t,heater,fan pwm,temperature")
+    shell(f"identify two.csv {QUICK}")
+    assert "'fan pwm' moves too" in shell.errors
+    shell("identify two.csv -u heater -u 3 --structure linear -o model")
+    assert shell("tune model --json")["kp"] > 0 > shell("tune model --path 1 2 --json")["kp"]
+    shell("tune model --path 1 3", status=1)
+    assert "from 1 to 2" in shell.errors
+
+
 def test_a_mistyped_option_is_one_line(shell):
     shell("tune --limits 1", status=2)
     assert shell.errors.count("\n") == 1

@@ -77,6 +77,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_where, **_more: _tell("warning", message)
             report: Report = arguments.run(arguments)
         report.print(arguments.json)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        return 1
     except (ValueError, TypeError, LookupError, OSError, ImportError, MemoryError) as error:
         _tell("error", _cause(error))
         return 1

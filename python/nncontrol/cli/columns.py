@@ -1,6 +1,7 @@
 """Which columns of a log are the input and the output."""
 
 import re
+import warnings
 
 import numpy as np
 
@@ -43,6 +44,12 @@ def choose(log: Log, inputs: list[str] | None, outputs: list[str] | None) -> lis
     if [] in chosen:
         listed = ", ".join(f"{k} {name!r}" for k, name in enumerate(log.names, start=1))
         raise ValueError(f"name the input with -u and the output with -y; the columns are {listed}")
+    for name in moving if inputs is None else []:
+        if name in free and _role(name) == "input":
+            warnings.warn(
+                f"{name!r} moves too; if it acts on the output, give each input with -u",
+                stacklevel=1,
+            )
     return chosen
 
 

@@ -51,12 +51,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="Y",
         help="tune for this output alone, not for the log's whole range",
     )
+    add(
+        "--path",
+        type=int,
+        nargs=2,
+        default=(1, 1),
+        metavar=("OUTPUT", "INPUT"),
+        help="which loop of a model with several signals, counted from 1 (default: 1 1)",
+    )
     add("--u0", type=float, help="the controller's output at the start")
     add("-o", "--save", metavar="FILE", help="where to save the controller")
     files.add_plot_argument(parser, "a setpoint step and a load step")
 
 
 def run(arguments: argparse.Namespace) -> Report:
+    from ..binding import checks
     from ..workflows.tuning import tune
     from .simulate import step_test
 
@@ -64,6 +73,9 @@ def run(arguments: argparse.Namespace) -> Report:
     plant = plant_from(arguments)
     if arguments.model is None and arguments.dt is None:
         raise ValueError("a transfer function needs the controller's sample time, as --dt")
+    output, input = arguments.path
+    checks.count("the output in --path", output, 1, getattr(plant, "outputs", 1))
+    checks.count("the input in --path", input, 1, getattr(plant, "inputs", 1))
     controller = tune(
         plant,
         arguments.limits,
@@ -73,6 +85,7 @@ def run(arguments: argparse.Namespace) -> Report:
         max_noise_gain=arguments.max_noise_gain,
         derivative=not arguments.no_derivative,
         operating_point=arguments.operating_point,
+        path=(output - 1, input - 1),
         u0=arguments.u0,
     )
     files.save_plot(

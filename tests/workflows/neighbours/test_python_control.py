@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from scipy import signal
 
+from tests.specimens import CONTROLLERS
+
 control = pytest.importorskip("control")
 pd = pytest.importorskip("pandas")
 
@@ -50,6 +52,18 @@ def test_a_controller_runs_in_their_loop_as_in_ours(name):
     expected = nc.simulate(controller, OURS, R).y
     for _ in range(2):
         np.testing.assert_allclose(closed_by_python_control(system), expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("name", CONTROLLERS)
+def test_all_that_a_controller_learns_is_in_the_systems_state(name):
+    controller = CONTROLLERS[name](np.float64)
+    system, references = controller.to_control(), controller._ports[0]
+    rng, x = np.random.default_rng(0), np.zeros(system.nstates)
+    for signals in rng.uniform(-1, 1, (40, system.ninputs)):
+        system.dynamics(0, x, 2 * signals)  # a trial, which must leave no trace
+        expected = controller.step(*map(np.squeeze, np.split(signals, [references])))
+        assert system.output(0, x, signals) == expected
+        x = system.dynamics(0, x, signals)
 
 
 def test_the_linear_form_has_the_weights_and_the_filter():

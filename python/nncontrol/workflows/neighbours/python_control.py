@@ -85,7 +85,11 @@ def _linear_pid(pid: PIDFamily) -> Any:
 def _io_system(controller: Controller) -> Any:
     """python-control evaluates a sample many times, so the law's state has to live in its x."""
     twin = controller.copy()
-    views = [twin._view(field.name) for field in twin._layout.fields if field.role == "state"]
+    views = [
+        twin._view(field.name)
+        for field in twin._layout.fields
+        if field.role == "state" or (field.role == "setting" and field.shape)  # weights are learnt
+    ]
     edges = np.cumsum([1, *(view.size for view in views)])
     references, measurements = twin._ports
 
