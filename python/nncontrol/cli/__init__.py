@@ -16,7 +16,7 @@ from typing import NoReturn
 from .. import __version__
 from .report import Report
 
-COMMANDS = ("demo", "identify", "tune", "simulate", "export")
+COMMANDS = ("demo", "identify", "tune", "simulate", "export", "verify")
 OVERVIEW = """\
 From a log to C in three commands:
   nncontrol identify heater.csv -o model.npz
