@@ -7,6 +7,7 @@
  *
  *   w_i = clamp(1 + (1 - leak)(w_i - 1) + m rate_i z_i,  1,  1.5 for I and 1.25 for P and D)
  *
+ * The weights of P and D do not rise while the supervisor holds the gains down.
  * The unsupervised Hebb rule has no teacher, so its m is always 1. */
 #ifndef NN_PID_NEURON_H
 #define NN_PID_NEURON_H
@@ -29,12 +30,14 @@ NN_INLINE void nn_neuron_pid_learn(nn_neuron_pid *s, nn_lane lesson, nn_lane wid
     const nn_lane one = nn_each(1);
     const nn_neuron_cause cause = {one, nn_dot3(s->factors, x), one, one};
     const nn_lane reward = s->learner.rule == NN_RULE_HEBB ? one : lesson;
+    const nn_mask held_down = s->supervisor.scale < 1;
     nn_lane change[3];
     nn_neuron_rule_change(&s->learner, s->factors, x, cause, change);
     for (int i = 0; i < 3; i++) {
         const nn_lane weight = 1 + (1 - s->learner.leak) * (s->factors[i] - 1) + reward * change[i];
         const nn_real most = i == NN_I ? NN_R(1.5) : NN_R(1.25);
-        s->factors[i] = nn_select(lesson != 0, nn_clamp(weight, 1, most), s->factors[i]);
+        const nn_lane allowed = i == NN_I ? nn_each(most) : nn_select(held_down, s->factors[i], most);
+        s->factors[i] = nn_select(lesson != 0, nn_clamp(weight, 1, allowed), s->factors[i]);
     }
 }
 

@@ -49,6 +49,9 @@
 #define NN_CUT_HELPED NN_R(0.6)
 #define NN_DEEPEST_CUT NN_R(0.4)
 
+/* No loop's own oscillation falls this much at once. Wild samples do, and their cuts are undone. */
+#define NN_WILD_FALL NN_R(1e4)
+
 /* What a swing may win back, and how many of the swings that caused a cut make one overdue. */
 #define NN_RECOVERY NN_R(0.15)
 #define NN_OVERDUE 32
@@ -59,14 +62,17 @@
 /* The overshoot after a load that gives about the least absolute error. */
 #define NN_BEST_OVERSHOOT NN_R(0.12)
 
-/* `scale_home` and `reset_home` are where an undone probe goes back to. The last lengths are 0
- * unless those swings ended by reversing. `record` is the highest peak of the present unrest. */
+/* `scale_home` and `reset_home` are where an undone probe goes back to, and the sound values
+ * are those of the last calm spell or clean response. The last lengths are 0 unless
+ * those swings ended by reversing. `record` is the highest peak of the present unrest. */
 #define NN_SUPERVISOR_FIELDS(X)             \
     X(PART, swing, nn_swing)                \
     X(STATE, scale, 1)                      \
     X(STATE, reset, 1)                      \
     X(STATE, scale_home, 1)                 \
     X(STATE, reset_home, 1)                 \
+    X(STATE, sound_scale, 1)                \
+    X(STATE, sound_reset, 1)                \
     X(STATE, least_scale, NN_LEAST_SCALE)   \
     X(STATE, most_scale, NN_MOST_SCALE)     \
     X(STATE, last_peak, 0)                  \
@@ -78,6 +84,7 @@
     X(STATE, records, 0)                    \
     X(STATE, may_probe, 1)                  \
     X(STATE, peak_at_cut, 0)                \
+    X(STATE, scale_at_cut, 0)               \
     X(STATE, since_cut, NN_CUT_JUDGED)
 NN_FIELDS(nn_supervisor, NN_SUPERVISOR_FIELDS)
 NN_ONE_LOOP(nn_supervisor, NN_SUPERVISOR_FIELDS)
@@ -105,31 +112,43 @@ NN_INLINE void nn_supervisor_settle(nn_supervisor_one *s) {
     s->may_probe = 1;
 }
 
+NN_INLINE void nn_supervisor_note_sound(nn_supervisor_one *s) {
+    s->sound_scale = s->scale;
+    s->sound_reset = s->reset;
+}
+
 NN_INLINE void nn_supervisor_end_unrest(nn_supervisor_one *s) {
     s->record = s->records = 0;
     s->since_cut = NN_CUT_JUDGED;
     s->may_probe = 1;
 }
 
-NN_INLINE int nn_supervisor_slams(const nn_supervisor_one *s) {
-    return s->swing.met_low * s->swing.met_high > 0;
+/* An output driven to both limits proves a runaway, or half of it if one wild sample could be the cause. */
+NN_INLINE int nn_supervisor_count_slam(nn_supervisor_one *s, const nn_ending *end) {
+    if (s->swing.met_low * s->swing.met_high == 0) return 0;
+    s->swing.met_low = s->swing.met_high = 0;
+    const nn_real shorter = nn_real_min(s->last_length, s->swing.age);
+    s->records += shorter > NN_FEWEST_SAMPLES * end->dt ? NN_RUNAWAY : NN_RUNAWAY / 2;
+    return 1;
 }
 
 /* The cut falls on ki in full, and on kp and kd by the part that kp plays in swings of this length:
  * on a plant that integrates, less kp would make a slow oscillation worse. */
 NN_INLINE void nn_supervisor_cut(nn_supervisor_one *s, const nn_ending *end, nn_verdict *v,
                                  nn_real decay, nn_real length, int proven) {
-    const nn_real cut = nn_real_clamp(1 / (1 + decay), NN_DEEPEST_CUT, proven ? NN_R(0.5) : 1);
+    const nn_real cut = nn_real_clamp(1 / (1 + decay * decay), NN_DEEPEST_CUT, proven ? NN_R(0.5) : 1);
     const nn_real lag = end->ki * length / (NN_R(3.14) * end->kp);
     const nn_real share = nn_real_max(1 / (1 + lag * lag), 0);
     const nn_real reset = nn_real_max(s->reset * cut / (1 - (1 - cut) * share), NN_LEAST_RESET);
+    s->scale_at_cut = s->scale;
     s->scale = nn_real_max(s->scale * cut * s->reset / reset, s->least_scale);
     s->reset = reset;
     s->may_probe = 0;
     if (proven) nn_supervisor_settle(s);
     s->record = s->peak_at_cut = v->peak;
-    s->records = s->since_cut = s->evidence = s->swing.met_low = s->swing.met_high = 0;
-    s->swing.longest = NN_OVERDUE * s->swing.age + end->dt / 2;
+    s->records = s->records >= NN_RUNAWAY ? NN_RUNAWAY / 2 : 0;
+    s->since_cut = s->evidence = 0;
+    s->swing.longest = NN_OVERDUE * length + end->dt / 2;
     v->lesson = 1 - NN_SWING_FOOT / NN_BEST_OVERSHOOT;
 }
 
@@ -161,9 +180,10 @@ NN_INLINE int nn_supervisor_check_oscillation(nn_supervisor_one *s, const nn_end
 
     /* If another hand held the output all along, the swing was not ours. */
     if (!end->learns || !end->reversed || (!v->free && swing->overridden > NN_R(0.901) * age)) return 0;
+    nn_supervisor_count_slam(s, end);
     const int oscillates = v->regular && v->clear && s->evidence >= 1 && v->peak > 2 * swing->travel;
     const int proven = s->since_cut >= NN_CUT_SETTLES &&
-                       (nn_supervisor_slams(s) || s->records >= NN_RUNAWAY || (oscillates && grew && s->may_probe == 0));
+                       (s->records >= NN_RUNAWAY || (oscillates && grew && s->may_probe == 0));
     if (!proven && !(oscillates && s->since_cut >= NN_CUT_JUDGED)) return 0;
     if (proven || s->may_probe > 0) {
         nn_supervisor_cut(s, end, v, decay, age, proven);
@@ -186,7 +206,7 @@ NN_INLINE void nn_supervisor_check_response(nn_supervisor_one *s, const nn_endin
     nn_real scale_by = 1, reset_by = 1, goal = 1;
 
     if (swing->width > swing->longest) {
-        scale_by = reset_by = 2;
+        scale_by = reset_by = 4;
     } else if (swing->step > 0) {
         if (!held || v->peak > NN_GROWTH * swing->step || swing->top < NN_R(1.5) * end->dt) return;
         if (!calm && 2 * s->last_peak > v->peak) return;
@@ -211,10 +231,14 @@ NN_INLINE void nn_supervisor_check_response(nn_supervisor_one *s, const nn_endin
         if (!end->reversed) reset_by = scale_by;
     }
     if (!v->free) return;
+    /* The way back to a gain that oscillated is slow, or the loop would ring in bursts. */
+    const int nears_cut = s->scale < s->scale_at_cut && NN_GROWTH * s->scale > s->scale_at_cut;
+    if (nears_cut && calm && swing->step == 0) scale_by = 1 + (scale_by - 1) / 4;
     s->scale = nn_grown(s->scale, scale_by, goal);
     s->reset = nn_grown(s->reset, reset_by, 1);
     s->scale_home = nn_real_max(s->scale_home, s->scale);
     s->reset_home = nn_real_max(s->reset_home, s->reset);
+    if (v->followed || v->lesson != 0) nn_supervisor_note_sound(s);
     if (s->scale >= 1 && s->reset >= 1) swing->longest = NN_HUGE;
 }
 
@@ -244,7 +268,8 @@ NN_INLINE void nn_supervisor_judge_rest(nn_supervisor_one *s, const nn_ending *e
     nn_swing_one *swing = &s->swing;
     s->evidence = nn_real_min(s->evidence + 2, 0);
     if (4 * v->peak < s->record) nn_supervisor_end_unrest(s);
-    if (end->learns && nn_supervisor_slams(s)) nn_supervisor_cut(s, end, v, 1, end->dt, 1);
+    if (!nn_supervisor_count_slam(s, end)) nn_supervisor_note_sound(s);
+    else if (end->learns && s->records >= NN_RUNAWAY) nn_supervisor_cut(s, end, v, 1, end->dt, 1);
     swing->met_low = swing->met_high = 0;
     swing->band = nn_real_min(NN_BAND_KEPT * swing->band, swing->peak - swing->trough);
 }
@@ -253,6 +278,10 @@ NN_INLINE void nn_supervisor_judge_rest(nn_supervisor_one *s, const nn_ending *e
 NN_KERNEL nn_verdict nn_supervisor_judge(nn_supervisor_one *s, const nn_ending *end) {
     nn_swing_one *swing = &s->swing;
     nn_verdict v = {nn_real_max(swing->peak, -swing->trough), 0, 0, 0, 0, 0};
+    if (NN_WILD_FALL * v.peak < s->last_peak && end->learns) {
+        s->scale = nn_real_clamp(s->sound_scale, s->scale, s->most_scale);
+        s->reset = nn_real_max(s->reset, s->sound_reset);
+    }
     if (v.peak < NN_CUT_HELPED * s->peak_at_cut) {
         nn_supervisor_settle(s);
         s->peak_at_cut = 0;

@@ -21,10 +21,14 @@
 #define NN_QUIET_SPELL 128
 #define NN_OFFSET_SAMPLES 256
 
+/* Undoing a setpoint weight multiplies the noise by its inverse, so a smaller one counts as this. */
+#define NN_LEAST_UNDONE_WEIGHT NN_R(0.25)
+
 /* Errors are taken along `side`, and times are in the user's units. `top` and `width` are the times
  * spent above NN_SWING_TOP and NN_SWING_FOOT. `step` is the size of the setpoint step that began the
  * swing, and `travel` the furthest that the setpoint has gone since. `denied` sums the output that
- * was asked for and not applied, and `overridden` is the time for which another value was tracked. */
+ * was asked for and not applied, and `overridden` is the time for which another value was tracked.
+ * `stirred` is 1 from a step for as long as the error keeps reversing. */
 #define NN_SWING_FIELDS(X)          \
     X(STATE, side, 1)               \
     X(STATE, peak, 0)               \
@@ -44,6 +48,7 @@
     X(STATE, overridden, 0)         \
     X(STATE, met_low, 0)            \
     X(STATE, met_high, 0)           \
+    X(STATE, stirred, 0)            \
     X(STATE, offset, 0)             \
     X(STATE, started, 0)
 NN_FIELDS(nn_swing, NN_SWING_FIELDS)
@@ -65,17 +70,26 @@ NN_INLINE void nn_swing_note_limits(nn_swing *s, nn_loop *loop) {
     loop->status = nn_select(held, NN_R(NN_SATURATED), loop->status);
 }
 
+/* What to take off the error so that it swings as that of a plain PID would.
+ *
+ * With no integral, the error need not return to zero: its slow mean comes off. A setpoint weight b
+ * filters a step by (1 + b Ti s) / (1 + Ti s), which hides the loop's own pace: that is undone. */
+NN_INLINE nn_lane nn_swing_offset(nn_swing *s, const nn_loop *loop, nn_sensed now, nn_lane dt) {
+    const nn_lane mean = nn_select(s->step == 0, (now.e - s->offset) * NN_R(1.0 / NN_OFFSET_SAMPLES), 0);
+    const nn_lane weight = nn_max(loop->setpoint_weight, NN_LEAST_UNDONE_WEIGHT);
+    const nn_lane lag = weight * nn_abs(loop->gains[NN_P]), spent = dt * nn_abs(loop->gains[NN_I]);
+    const nn_lane lead = nn_select(s->stirred > 0, (1 - loop->setpoint_weight) / weight * now.dy, 0);
+    const nn_lane led = (s->offset + lead) * nn_clamp(lag / (lag + spent), 0, 1);
+    return s->offset = nn_flush(nn_bounded(nn_select(loop->ki == 0, s->offset + mean, led)));
+}
+
 NN_INLINE nn_turn nn_swing_watch(nn_swing *s, nn_loop *loop, nn_sensed now) {
     nn_turn turn;
     turn.e = now.e;
     turn.dt = nn_min(now.dt, NN_LONGEST_SAMPLE * loop->port.dt);
     if (NN_RARELY(nn_any(loop->excess != 0))) nn_swing_note_limits(s, loop);
-    if (NN_RARELY(nn_any(loop->ki == 0))) {
-        /* With no integral the error need not return to zero, and would swing about its offset. */
-        const nn_mask follows = (loop->ki == 0) & (s->step == 0);
-        s->offset += nn_select(follows, (now.e - s->offset) * NN_R(1.0 / NN_OFFSET_SAMPLES), 0);
-        turn.e -= s->offset;
-    }
+    if (NN_RARELY(nn_any((loop->ki == 0) | (loop->setpoint_weight < 1) | (s->offset != 0))))
+        turn.e -= nn_swing_offset(s, loop, now, turn.dt);
     turn.stepped = now.dr != 0;
     if (nn_any(turn.stepped)) {
         turn.stepped = nn_abs(now.dr) > nn_max(s->peak / 2, s->band);
@@ -126,12 +140,12 @@ NN_INLINE int nn_swing_is_quiet(const nn_swing_one *s) { return s->ceiling < NN_
 NN_INLINE void nn_swing_begin(nn_swing_one *s, const nn_ending *end) {
     const nn_real size = nn_real_abs(end->e);
     if (s->age > 0) s->started = 1;
+    if (!end->reversed || nn_swing_is_quiet(s)) s->stirred = 0;
     s->side = end->e < 0 ? -1 : 1;
     s->trough = size;
     s->ceiling = s->patience = NN_HUGE;
     s->peak = s->age = s->top = s->width = s->step = 0;
     s->shift = s->travel = s->denied = s->overridden = 0;
-    if (nn_real_abs(s->offset) < NN_TINY) s->offset = 0;
     if (size <= s->band) {
         s->ceiling = s->band;
         s->grace = (NN_QUIET_SPELL - NN_R(0.5)) * end->dt;
@@ -142,6 +156,7 @@ NN_INLINE void nn_swing_begin(nn_swing_one *s, const nn_ending *end) {
     if (end->stepped || s->started == 0) {
         s->step = end->stepped ? nn_real_abs(end->jump) : size;
         s->patience = NN_SWING_LINGERS;
+        s->stirred = 1;
     }
 }
 
