@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 INPUTS = ("r", "y", "e", "u1")
+# At the start, a hidden unit turns over half of its input's range.
+STEEPNESS = 2
 
 
 def network_settings(
@@ -33,7 +35,7 @@ def network_settings(
     places = spread(hidden)
     favoured = np.minimum(np.arange(hidden), np.arange(hidden)[::-1]) % len(inputs)
     slopes = np.where(favoured[:, None] == np.arange(len(inputs)), 1.0, 0.25)
-    weights = np.column_stack([slopes, places])
+    weights = STEEPNESS * np.column_stack([slopes, places])
     settings = {"wiring": wiring([*inputs, "1"]), "start_hidden_weights": weights}
     return (len(inputs) + 1, hidden, 0), settings
 

@@ -15,9 +15,6 @@ from .scheduled import MOST_UNITS, ScheduledPID, schedule_settings, spread
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
-# A unit's width, in distances between neighbours.
-OVERLAP = 1.4
-
 
 class RBFPID(ScheduledPID):
     """A PID that learns how strongly the plant responds at each setpoint, and makes up for it.
@@ -62,7 +59,7 @@ class RBFPID(ScheduledPID):
             (1, hidden, 0),
             dtype,
             centres=spread(hidden)[:, None],
-            widths=np.full(hidden, 2 * OVERLAP / max(hidden - 1, 1)),
+            widths=np.full(hidden, 2 / max(hidden - 1, 1)),  # the distance between neighbours
             **schedule_settings(rate, setpoint_range),
             **loop_settings(kp, ki, kd, dt, limits, u0, wrap, dtype, options),
         )

@@ -13,7 +13,7 @@
 #define NN_PID_NEURON_H
 
 #include "neuron_rules.h"
-#include "supervisor.h"
+#include "supervised_family.h"
 
 #define NN_NEURON_PID_FIELDS(X)           \
     X(PART, loop, nn_loop)                \
@@ -42,13 +42,13 @@ NN_INLINE void nn_neuron_pid_learn(nn_neuron_pid *s, nn_lane lesson, nn_lane wid
 }
 
 NN_KERNEL void nn_neuron_pid_review(nn_neuron_pid *s, nn_sensed now, nn_turn turn) {
-    const nn_lane width = s->supervisor.swing.width;
+    const nn_lane width = nn_max(s->supervisor.swing.width, s->loop.port.dt);
     nn_lane lesson = nn_each(0);
     NN_EACH_LANE(lane, turn.ends) {
         nn_supervisor_one *supervisor = nn_supervisor_of(&s->supervisor, lane);
         const nn_ending end = nn_ending_of(&s->loop, now, turn, lane);
         nn_at(lesson, lane) = nn_supervisor_judge(supervisor, &end).lesson;
-        nn_at(s->loop.status, lane) = nn_supervisor_resume(supervisor, &end);
+        nn_supervisor_resume(supervisor, &end);
     }
     if (nn_any(lesson != 0)) nn_neuron_pid_learn(s, lesson, width);
     nn_supervisor_apply(&s->supervisor, &s->loop, s->factors);
@@ -58,7 +58,7 @@ NN_INLINE nn_lane nn_neuron_pid_update(nn_neuron_pid *s, nn_sample in) {
     const nn_sensed now = nn_loop_sense(&s->loop, in);
     const nn_turn turn = nn_swing_watch(&s->supervisor.swing, &s->loop, now);
     if (NN_RARELY(nn_any(turn.ends))) nn_neuron_pid_review(s, now, turn);
-    nn_swing_extend(&s->supervisor.swing, turn);
+    nn_swing_extend(&s->supervisor.swing, &s->loop, turn);
     return nn_loop_act(&s->loop, now);
 }
 

@@ -11,10 +11,10 @@
 #ifndef NN_PID_SCHEDULE_H
 #define NN_PID_SCHEDULE_H
 
-#include "supervisor.h"
+#include "supervised_family.h"
 
 /* The pace and the integral left that give about the least absolute error. */
-#define NN_BEST_PACE NN_R(1.6)
+#define NN_BEST_PACE NN_R(1.65)
 #define NN_BEST_INTEGRAL_LEFT NN_R(0.9)
 
 /* A step has settled after this many widths. */
@@ -128,7 +128,7 @@ NN_INLINE nn_step_lessons nn_schedule_review_step(nn_schedule_one *s, const nn_s
 }
 
 /* Has the supervisor judge the swings that `turn` ends, and adds to `lessons`, which start at 0. */
-NN_KERNEL void nn_schedule_review(nn_schedule *schedules, nn_supervisor *supervisors, nn_loop *loop,
+NN_KERNEL void nn_schedule_review(nn_schedule *schedules, nn_supervisor *supervisors, const nn_loop *loop,
                                   nn_sensed now, nn_turn turn, const nn_lane factors[3], nn_lane lessons[3]) {
     NN_EACH_LANE(lane, turn.ends) {
         nn_schedule_one *s = nn_schedule_of(schedules, lane);
@@ -136,7 +136,7 @@ NN_KERNEL void nn_schedule_review(nn_schedule *schedules, nn_supervisor *supervi
         const nn_ending end = nn_ending_of(loop, now, turn, lane);
         const nn_verdict v = nn_supervisor_judge(supervisor, &end);
         const nn_step_lessons step = nn_schedule_review_step(s, &supervisor->swing, &end, &v);
-        nn_at(loop->status, lane) = nn_supervisor_resume(supervisor, &end);
+        nn_supervisor_resume(supervisor, &end);
 
         for (int i = 0; i < 3; i++) {
             const nn_real factor = nn_at(factors[i], lane), mix = factor / nn_at(factors[NN_P], lane);

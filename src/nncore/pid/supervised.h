@@ -2,7 +2,7 @@
 #ifndef NN_PID_SUPERVISED_H
 #define NN_PID_SUPERVISED_H
 
-#include "supervisor.h"
+#include "supervised_family.h"
 
 #define NN_SUPERVISED_PID_FIELDS(X)       \
     X(PART, loop, nn_loop)                \
@@ -15,7 +15,7 @@ NN_KERNEL void nn_supervised_pid_review(nn_supervised_pid *s, nn_sensed now, nn_
         nn_supervisor_one *supervisor = nn_supervisor_of(&s->supervisor, lane);
         const nn_ending end = nn_ending_of(&s->loop, now, turn, lane);
         nn_supervisor_judge(supervisor, &end);
-        nn_at(s->loop.status, lane) = nn_supervisor_resume(supervisor, &end);
+        nn_supervisor_resume(supervisor, &end);
     }
     nn_supervisor_apply(&s->supervisor, &s->loop, s->factors);
 }
@@ -24,7 +24,7 @@ NN_INLINE nn_lane nn_supervised_pid_update(nn_supervised_pid *s, nn_sample in) {
     const nn_sensed now = nn_loop_sense(&s->loop, in);
     const nn_turn turn = nn_swing_watch(&s->supervisor.swing, &s->loop, now);
     if (NN_RARELY(nn_any(turn.ends))) nn_supervised_pid_review(s, now, turn);
-    nn_swing_extend(&s->supervisor.swing, turn);
+    nn_swing_extend(&s->supervisor.swing, &s->loop, turn);
     return nn_loop_act(&s->loop, now);
 }
 

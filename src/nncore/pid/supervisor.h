@@ -12,18 +12,14 @@
 
 #include "swing.h"
 
-/* Bounds, relative to the starting gains: on `scale`, on `reset`, and on a gain with all its factors. */
 #define NN_LEAST_SCALE NN_R(1.0 / 32)
 #define NN_MOST_SCALE NN_R(6)
 #define NN_LEAST_RESET NN_R(1.0 / 16)
-#define NN_LEAST_FACTOR (NN_LEAST_SCALE * NN_LEAST_RESET)
-#define NN_MOST_FACTOR NN_R(8)
 
 /* Times are whole samples, so the ratios that they are held against are set just off the simple
  * fractions: rounding then decides nothing, and a change of units changes no verdict. */
 
-/* A swing says something when its peak is this many noise bands, and it lasts this many samples. */
-#define NN_CLEAR_OF_NOISE 3
+/* A shorter swing is brief: noise, unless it is regular. */
 #define NN_FEWEST_SAMPLES NN_R(6.5)
 
 /* An oscillation keeps more than this part of its height from one period to the next. */
@@ -38,7 +34,7 @@
 #define NN_LEAST_EVIDENCE NN_R(-4)
 
 /* A peak this much above the record is growth; this many in one unrest prove it the loop's own. */
-#define NN_GROWTH NN_R(1.5)
+#define NN_GROWTH NN_R(1.501)
 #define NN_RUNAWAY 6
 
 /* Swings for a cut to take effect, to be judged, and to be tried again; the part of the peak that is
@@ -52,9 +48,11 @@
 /* No loop's own oscillation falls this much at once. Wild samples do, and their cuts are undone. */
 #define NN_WILD_FALL NN_R(1e4)
 
-/* What a swing may win back, and how many of the swings that caused a cut make one overdue. */
+/* What a swing may win back, how many of the swings that caused a cut make one overdue, and what
+ * that one wins back. */
 #define NN_RECOVERY NN_R(0.15)
 #define NN_OVERDUE 32
+#define NN_OVERDUE_RECOVERY 4
 
 /* A step whose width is more than this many tops is sluggish. */
 #define NN_SLUGGISH NN_R(2.101)
@@ -106,7 +104,7 @@ NN_INLINE int nn_supervisor_is_calm(const nn_supervisor_one *s) {
     return s->evidence > NN_LEAST_EVIDENCE + 1;
 }
 
-NN_INLINE void nn_supervisor_settle(nn_supervisor_one *s) {
+NN_INLINE void nn_supervisor_keep_cut(nn_supervisor_one *s) {
     s->scale_home = s->scale;
     s->reset_home = s->reset;
     s->may_probe = 1;
@@ -123,9 +121,10 @@ NN_INLINE void nn_supervisor_end_unrest(nn_supervisor_one *s) {
     s->may_probe = 1;
 }
 
-/* An output driven to both limits proves a runaway, or half of it if one wild sample could be the cause. */
-NN_INLINE int nn_supervisor_count_slam(nn_supervisor_one *s, const nn_ending *end) {
-    if (s->swing.met_low * s->swing.met_high == 0) return 0;
+/* An output driven to both limits proves a runaway, or half of it if one wild sample could be the
+ * cause. A setpoint that moves as much as the error proves nothing. */
+NN_INLINE int nn_supervisor_count_slam(nn_supervisor_one *s, const nn_ending *end, nn_real peak) {
+    if (s->swing.met_low * s->swing.met_high == 0 || peak < 2 * s->swing.travel) return 0;
     s->swing.met_low = s->swing.met_high = 0;
     const nn_real shorter = nn_real_min(s->last_length, s->swing.age);
     s->records += shorter > NN_FEWEST_SAMPLES * end->dt ? NN_RUNAWAY : NN_RUNAWAY / 2;
@@ -144,7 +143,7 @@ NN_INLINE void nn_supervisor_cut(nn_supervisor_one *s, const nn_ending *end, nn_
     s->scale = nn_real_max(s->scale * cut * s->reset / reset, s->least_scale);
     s->reset = reset;
     s->may_probe = 0;
-    if (proven) nn_supervisor_settle(s);
+    if (proven) nn_supervisor_keep_cut(s);
     s->record = s->peak_at_cut = v->peak;
     s->records = s->records >= NN_RUNAWAY ? NN_RUNAWAY / 2 : 0;
     s->since_cut = s->evidence = 0;
@@ -158,7 +157,7 @@ NN_INLINE nn_real nn_grown(nn_real value, nn_real by, nn_real goal) {
 
 /* Weighs the swing as part of an oscillation, and cuts the gains or undoes a probe. Tells if it did. */
 NN_INLINE int nn_supervisor_check_oscillation(nn_supervisor_one *s, const nn_ending *end, nn_verdict *v) {
-    const nn_swing_one *swing = &s->swing;
+    nn_swing_one *swing = &s->swing;
     const nn_real age = swing->age, ratio = v->peak / s->last_peak;
     const nn_real decay = s->earlier_length > 0 ? v->peak / s->earlier_peak : ratio * ratio;
     if (s->last_length > 0 && decay > NN_POORLY_DAMPED) {
@@ -179,8 +178,11 @@ NN_INLINE int nn_supervisor_check_oscillation(nn_supervisor_one *s, const nn_end
     if (grew || s->since_cut <= NN_CUT_SETTLES) s->record = nn_real_max(s->record, v->peak);
 
     /* If another hand held the output all along, the swing was not ours. */
-    if (!end->learns || !end->reversed || (!v->free && swing->overridden > NN_R(0.901) * age)) return 0;
-    nn_supervisor_count_slam(s, end);
+    if (!end->learns || !end->reversed || (!v->free && swing->tracked == NN_R(NN_OVERRIDDEN))) return 0;
+    /* A limiter outside ours, which `track` tells of, counts as a limit. */
+    if (!v->free && swing->tracked == NN_R(NN_OBEYED))
+        *((swing->side < 0) == end->inverts ? &swing->met_high : &swing->met_low) = 1;
+    nn_supervisor_count_slam(s, end, v->peak);
     const int oscillates = v->regular && v->clear && s->evidence >= 1 && v->peak > 2 * swing->travel;
     const int proven = s->since_cut >= NN_CUT_SETTLES &&
                        (s->records >= NN_RUNAWAY || (oscillates && grew && s->may_probe == 0));
@@ -195,21 +197,40 @@ NN_INLINE int nn_supervisor_check_oscillation(nn_supervisor_one *s, const nn_end
     return 1;
 }
 
+/* How far the error went past zero, as a part of the peak; negative if it has not come back yet.
+ * Noise alone takes the trough most of a band down. */
+NN_INLINE nn_real nn_supervisor_overshoot(const nn_swing_one *swing, const nn_ending *end, nn_real peak) {
+    const nn_real beyond = (-swing->trough - NN_R(0.7) * swing->band) / peak;
+    return end->reversed ? NN_SWING_FOOT : nn_real_clamp(beyond, -NN_SWING_FOOT, NN_SWING_FOOT);
+}
+
+/* A step from near rest, with a top long enough to time. */
+NN_INLINE int nn_supervisor_saw_step(const nn_supervisor_one *s, const nn_ending *end, nn_real peak) {
+    return peak < NN_GROWTH * s->swing.step && s->swing.top > NN_R(1.5) * end->dt &&
+           (nn_supervisor_is_calm(s) || 2 * s->last_peak < peak);
+}
+
+/* A new swing, not the tail of the last. A flat top is only a sensor's next level, and a swing that a
+ * step has cut short shows no overshoot. */
+NN_INLINE int nn_supervisor_saw_load(const nn_supervisor_one *s, const nn_ending *end, nn_real peak) {
+    const nn_swing_one *swing = &s->swing;
+    return nn_supervisor_is_calm(s) && s->last_length == 0 && peak > NN_SWING_FOOT * s->last_peak &&
+           swing->age > NN_FEWEST_SAMPLES * end->dt && swing->top < NN_R(0.901) * swing->width &&
+           (!end->stepped || swing->age > NN_R(1.501) * swing->width);
+}
+
 /* Hastens a sluggish step, and wins back what was cut when a swing shows that there is room. */
 NN_INLINE void nn_supervisor_check_response(nn_supervisor_one *s, const nn_ending *end, nn_verdict *v) {
     nn_swing_one *swing = &s->swing;
     const int calm = nn_supervisor_is_calm(s), held = v->clear && 5 * swing->travel < v->peak;
-    /* Noise alone takes the trough most of a band below zero. */
-    nn_real overshoot = (-swing->trough - NN_R(0.7) * swing->band) / v->peak;
-    overshoot = end->reversed ? NN_SWING_FOOT : nn_real_clamp(overshoot, -NN_SWING_FOOT, NN_SWING_FOOT);
+    const nn_real overshoot = nn_supervisor_overshoot(swing, end, v->peak);
     const nn_real damped = 1 + NN_RECOVERY - NN_RECOVERY / NN_SWING_FOOT * overshoot;
     nn_real scale_by = 1, reset_by = 1, goal = 1;
 
     if (swing->width > swing->longest) {
-        scale_by = reset_by = 4;
+        scale_by = reset_by = NN_OVERDUE_RECOVERY;
     } else if (swing->step > 0) {
-        if (!held || v->peak > NN_GROWTH * swing->step || swing->top < NN_R(1.5) * end->dt) return;
-        if (!calm && 2 * s->last_peak > v->peak) return;
+        if (!held || !nn_supervisor_saw_step(s, end, v->peak)) return;
         /* Without an integral a step may linger for good, and the first may not start from rest. */
         const int lingered = swing->width > NN_SWING_LINGERS * swing->top;
         const nn_real slowness = swing->width / (NN_SLUGGISH * swing->top);
@@ -217,11 +238,7 @@ NN_INLINE void nn_supervisor_check_response(nn_supervisor_one *s, const nn_endin
         v->followed = !lingered && !end->stepped && swing->started > 0;
         reset_by = damped;
         goal = s->most_scale;
-    } else if (held && calm && v->free && s->last_length == 0 && v->peak > NN_SWING_FOOT * s->last_peak &&
-               swing->age > NN_FEWEST_SAMPLES * end->dt &&
-               /* A flat top is a sensor's next level, and a swing cut short shows no overshoot. */
-               swing->top < NN_R(0.901) * swing->width &&
-               (!end->stepped || swing->age > NN_R(1.501) * swing->width)) {
+    } else if (held && v->free && nn_supervisor_saw_load(s, end, v->peak)) {
         v->lesson = nn_real_min(1 - overshoot / NN_BEST_OVERSHOOT, 1);
         scale_by = reset_by = damped;
     } else if (v->clear && !v->regular &&
@@ -231,6 +248,7 @@ NN_INLINE void nn_supervisor_check_response(nn_supervisor_one *s, const nn_endin
         if (!end->reversed) reset_by = scale_by;
     }
     if (!v->free) return;
+
     /* The way back to a gain that oscillated is slow, or the loop would ring in bursts. */
     const int nears_cut = s->scale < s->scale_at_cut && NN_GROWTH * s->scale > s->scale_at_cut;
     if (nears_cut && calm && swing->step == 0) scale_by = 1 + (scale_by - 1) / 4;
@@ -268,7 +286,7 @@ NN_INLINE void nn_supervisor_judge_rest(nn_supervisor_one *s, const nn_ending *e
     nn_swing_one *swing = &s->swing;
     s->evidence = nn_real_min(s->evidence + 2, 0);
     if (4 * v->peak < s->record) nn_supervisor_end_unrest(s);
-    if (!nn_supervisor_count_slam(s, end)) nn_supervisor_note_sound(s);
+    if (!nn_supervisor_count_slam(s, end, v->peak)) nn_supervisor_note_sound(s);
     else if (end->learns && s->records >= NN_RUNAWAY) nn_supervisor_cut(s, end, v, 1, end->dt, 1);
     swing->met_low = swing->met_high = 0;
     swing->band = nn_real_min(NN_BAND_KEPT * swing->band, swing->peak - swing->trough);
@@ -282,8 +300,8 @@ NN_KERNEL nn_verdict nn_supervisor_judge(nn_supervisor_one *s, const nn_ending *
         s->scale = nn_real_clamp(s->sound_scale, s->scale, s->most_scale);
         s->reset = nn_real_max(s->reset, s->sound_reset);
     }
-    if (v.peak < NN_CUT_HELPED * s->peak_at_cut) {
-        nn_supervisor_settle(s);
+    if (nn_real_max(v.peak, s->last_peak) < NN_CUT_HELPED * s->peak_at_cut) {
+        nn_supervisor_keep_cut(s);
         s->peak_at_cut = 0;
     }
     const int swung = !nn_swing_is_quiet(swing);
@@ -300,71 +318,10 @@ NN_KERNEL nn_verdict nn_supervisor_judge(nn_supervisor_one *s, const nn_ending *
     return v;
 }
 
-/* Begins the next swing, and gives the loop's status. */
-NN_INLINE nn_real nn_supervisor_resume(nn_supervisor_one *s, const nn_ending *end) {
+NN_INLINE void nn_supervisor_resume(nn_supervisor_one *s, const nn_ending *end) {
+    const int has_room = s->scale > s->least_scale && s->scale < s->most_scale;
+    s->swing.outlook = NN_R(!nn_supervisor_is_calm(s) ? NN_UNCERTAIN : has_room ? NN_LEARNING : NN_AT_BOUND);
     nn_swing_begin(&s->swing, end);
-    if (nn_swing_is_quiet(&s->swing)) return NN_QUIET;
-    if (!nn_supervisor_is_calm(s)) return NN_UNCERTAIN;
-    return s->scale > s->least_scale && s->scale < s->most_scale ? NN_LEARNING : NN_AT_BOUND;
 }
-
-/* The gains that the supervisor and a law's `factors` give, before the user's bounds. */
-NN_INLINE void nn_supervisor_gains(const nn_supervisor *s, const nn_loop *loop, const nn_lane factors[3],
-                                   nn_lane gains[3]) {
-    const nn_lane start[3] = {loop->kp, loop->ki, loop->kd};
-    NN_UNROLL
-    for (int i = 0; i < 3; i++) {
-        const nn_lane factor = factors[i] * (i == NN_I ? s->scale * s->reset : s->scale);
-        gains[i] = start[i] * nn_clamp(factor, NN_LEAST_FACTOR, NN_MOST_FACTOR);
-    }
-}
-
-NN_INLINE void nn_supervisor_apply(const nn_supervisor *s, nn_loop *loop, const nn_lane factors[3]) {
-    nn_lane gains[3];
-    nn_supervisor_gains(s, loop, factors, gains);
-    nn_loop_set_gains(loop, gains[NN_P], gains[NN_I], gains[NN_D]);
-}
-
-/* Keeps `scale` where it still moves kp or ki within the user's bounds, so that it cannot wind up. */
-static inline void nn_supervisor_refresh(nn_supervisor *s, const nn_loop *loop) {
-    const nn_lane start[2] = {loop->kp, loop->ki};
-    const nn_lane least[2] = {loop->kp_least, loop->ki_least}, most[2] = {loop->kp_most, loop->ki_most};
-    nn_lane low = nn_each(1), high = nn_each(1);
-    for (int i = 0; i < 2; i++) {
-        const nn_lane a = least[i] / start[i], b = most[i] / start[i];
-        low = nn_select(start[i] != 0, nn_min(low, nn_min(a, b)), low);
-        high = nn_select(start[i] != 0, nn_max(high, nn_max(a, b)), high);
-    }
-    s->least_scale = nn_max(low, NN_LEAST_SCALE);
-    s->most_scale = nn_min(high, NN_MOST_SCALE);
-    s->scale = nn_clamp(s->scale, s->least_scale, s->most_scale);
-}
-
-/* For a law T with PARTs `loop` and `supervisor`, a TUPLE `factors`, and a T_unlearn that brings
- * the factors back to 1: the rest of what NN_CONTROLLER asks for, and T_forget. */
-#define NN_SUPERVISED_FAMILY(T)                                                            \
-    static inline void T##_follow(T *s, nn_lane u) {                                       \
-        s->supervisor.swing.overridden += nn_select(u != s->loop.applied, s->loop.port.dt, 0); \
-        nn_loop_follow(&s->loop, u);                                                       \
-    }                                                                                      \
-    static inline void T##_refresh(T *s) {                                                 \
-        nn_lane gains[3];                                                                  \
-        nn_loop_refresh(&s->loop);                                                         \
-        nn_supervisor_refresh(&s->supervisor, &s->loop);                                   \
-        nn_supervisor_gains(&s->supervisor, &s->loop, s->factors, gains);                  \
-        nn_loop_retune(&s->loop, gains[NN_P], gains[NN_I], gains[NN_D]);                   \
-    }                                                                                      \
-    static inline void T##_forget(T *s) {                                                  \
-        const nn_lane band = s->supervisor.swing.band;                                     \
-        nn_supervisor_clear(&s->supervisor);                                               \
-        s->supervisor.swing.band = band;                                                   \
-        s->supervisor.swing.started = nn_one_if(s->loop.phase == NN_R(NN_LOOP_RUNNING));   \
-        T##_unlearn(s);                                                                    \
-        T##_refresh(s);                                                                    \
-    }                                                                                      \
-    static inline void T##_reset(T *s) {                                                   \
-        T##_clear(s);                                                                      \
-        T##_forget(s);                                                                     \
-    }
 
 #endif

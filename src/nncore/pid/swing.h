@@ -13,6 +13,9 @@
 #define NN_SWING_TOP NN_R(0.8)
 #define NN_SWING_FOOT NN_R(0.3)
 
+/* A swing says something when its peak is this many noise bands. */
+#define NN_CLEAR_OF_NOISE 3
+
 /* A swing has died away at this many widths, and a step's lingers at a width of this many tops. */
 #define NN_SWING_DIES NN_R(2.5)
 #define NN_SWING_LINGERS NN_R(3.499)
@@ -24,15 +27,22 @@
 /* Undoing a setpoint weight multiplies the noise by its inverse, so a smaller one counts as this. */
 #define NN_LEAST_UNDONE_WEIGHT NN_R(0.25)
 
+/* What `track` has told in this swing: nothing, only other values than ours, or ours at least once. */
+enum { NN_UNTRACKED, NN_OVERRIDDEN, NN_OBEYED };
+
 /* Errors are taken along `side`, and times are in the user's units. `top` and `width` are the times
- * spent above NN_SWING_TOP and NN_SWING_FOOT. `step` is the size of the setpoint step that began the
+ * spent above NN_SWING_TOP and NN_SWING_FOOT. A limit can keep an oscillation on one side of
+ * zero, so once a held swing has fallen by half, `rebound` counts as a reversal.
+ * `step` is the size of the setpoint step that began the
  * swing, and `travel` the furthest that the setpoint has gone since. `denied` sums the output that
- * was asked for and not applied, and `overridden` is the time for which another value was tracked.
- * `stirred` is 1 from a step for as long as the error keeps reversing. */
+ * was asked for and not applied.
+ * `stirred` is 1 from a step for as long as the error keeps reversing. `outlook` is the loop's
+ * status once the swing is clear of the noise. */
 #define NN_SWING_FIELDS(X)          \
     X(STATE, side, 1)               \
     X(STATE, peak, 0)               \
     X(STATE, trough, 0)             \
+    X(STATE, rebound, NN_HUGE)      \
     X(STATE, age, 0)                \
     X(STATE, top, 0)                \
     X(STATE, width, 0)              \
@@ -45,11 +55,12 @@
     X(STATE, shift, 0)              \
     X(STATE, travel, 0)             \
     X(STATE, denied, 0)             \
-    X(STATE, overridden, 0)         \
+    X(STATE, tracked, NN_UNTRACKED) \
     X(STATE, met_low, 0)            \
     X(STATE, met_high, 0)           \
     X(STATE, stirred, 0)            \
     X(STATE, offset, 0)             \
+    X(STATE, outlook, NN_LEARNING)  \
     X(STATE, started, 0)
 NN_FIELDS(nn_swing, NN_SWING_FIELDS)
 NN_ONE_LOOP(nn_swing, NN_SWING_FIELDS)
@@ -62,12 +73,14 @@ typedef struct {
 
 NN_INLINE nn_lane nn_swing_foot(const nn_swing *s) { return nn_max(NN_SWING_FOOT * s->peak, s->band); }
 
-NN_INLINE void nn_swing_note_limits(nn_swing *s, nn_loop *loop) {
+NN_INLINE void nn_swing_note_limits(nn_swing *s, const nn_loop *loop) {
     const nn_mask held = loop->excess != 0;
     s->denied = nn_min(s->denied + nn_abs(loop->excess), NN_HUGE);
     s->met_low = nn_select(held & (loop->port.output <= loop->port.low), 1, s->met_low);
     s->met_high = nn_select(held & (loop->port.output >= loop->port.high), 1, s->met_high);
-    loop->status = nn_select(held, NN_R(NN_SATURATED), loop->status);
+    const nn_mask fell = s->side * loop->e < nn_min(s->peak / 2, s->peak - NN_CLEAR_OF_NOISE * s->band);
+    s->rebound = nn_select((s->denied > 0) & fell, NN_SWING_TOP * s->peak, s->rebound);
+    s->outlook = nn_select(held, NN_R(NN_SATURATED), s->outlook);
 }
 
 /* What to take off the error so that it swings as that of a plain PID would.
@@ -83,11 +96,11 @@ NN_INLINE nn_lane nn_swing_offset(nn_swing *s, const nn_loop *loop, nn_sensed no
     return s->offset = nn_flush(nn_bounded(nn_select(loop->ki == 0, s->offset + mean, led)));
 }
 
-NN_INLINE nn_turn nn_swing_watch(nn_swing *s, nn_loop *loop, nn_sensed now) {
+NN_INLINE nn_turn nn_swing_watch(nn_swing *s, const nn_loop *loop, nn_sensed now) {
     nn_turn turn;
     turn.e = now.e;
     turn.dt = nn_min(now.dt, NN_LONGEST_SAMPLE * loop->port.dt);
-    if (NN_RARELY(nn_any(loop->excess != 0))) nn_swing_note_limits(s, loop);
+    if (NN_RARELY(nn_any((loop->excess != 0) | (s->denied > 0)))) nn_swing_note_limits(s, loop);
     if (NN_RARELY(nn_any((loop->ki == 0) | (loop->setpoint_weight < 1) | (s->offset != 0))))
         turn.e -= nn_swing_offset(s, loop, now, turn.dt);
     turn.stepped = now.dr != 0;
@@ -97,26 +110,27 @@ NN_INLINE nn_turn nn_swing_watch(nn_swing *s, nn_loop *loop, nn_sensed now) {
         s->travel = nn_max(s->travel, nn_abs(s->shift));
     }
     const nn_lane along = s->side * turn.e;
-    turn.reversed = -along > nn_swing_foot(s);
+    turn.reversed = (-along > nn_swing_foot(s)) | (along > s->rebound);
     turn.ends = turn.stepped | turn.reversed | (along > s->ceiling) |
                 (s->age > s->grace + NN_SWING_DIES * s->width) |
                 (s->width > nn_min(s->patience * s->top, s->longest));
     return turn;
 }
 
-NN_INLINE void nn_swing_extend(nn_swing *s, nn_turn turn) {
+NN_INLINE void nn_swing_extend(nn_swing *s, nn_loop *loop, nn_turn turn) {
     const nn_lane along = s->side * turn.e;
     s->peak = nn_max(s->peak, along);
     s->trough = nn_min(s->trough, along);
     s->top += nn_select(along > NN_SWING_TOP * s->peak, turn.dt, 0);
     s->width += nn_select(along > nn_swing_foot(s), turn.dt, 0);
     s->age += turn.dt;
+    loop->status = nn_select(s->peak > NN_CLEAR_OF_NOISE * s->band, s->outlook, NN_R(NN_QUIET));
 }
 
 /* The end of a swing in one loop, and what that loop's shell holds. `dt` is the nominal one. */
 typedef struct {
     nn_real e, jump, r, dt, kp, ki;
-    int stepped, reversed, learns;
+    int stepped, reversed, learns, inverts;
 } nn_ending;
 
 NN_INLINE nn_ending nn_ending_of(const nn_loop *loop, nn_sensed now, nn_turn turn, int lane) {
@@ -131,6 +145,7 @@ NN_INLINE nn_ending nn_ending_of(const nn_loop *loop, nn_sensed now, nn_turn tur
     end.stepped = nn_at(turn.stepped, lane) != 0;
     end.reversed = nn_at(turn.reversed, lane) && !end.stepped;
     end.learns = nn_at(loop->port.learning, lane) > 0;
+    end.inverts = nn_at(loop->kp, lane) + nn_at(loop->ki, lane) < 0;
     return end;
 }
 
@@ -143,9 +158,9 @@ NN_INLINE void nn_swing_begin(nn_swing_one *s, const nn_ending *end) {
     if (!end->reversed || nn_swing_is_quiet(s)) s->stirred = 0;
     s->side = end->e < 0 ? -1 : 1;
     s->trough = size;
-    s->ceiling = s->patience = NN_HUGE;
+    s->ceiling = s->rebound = s->patience = NN_HUGE;
     s->peak = s->age = s->top = s->width = s->step = 0;
-    s->shift = s->travel = s->denied = s->overridden = 0;
+    s->shift = s->travel = s->denied = s->tracked = 0;
     if (size <= s->band) {
         s->ceiling = s->band;
         s->grace = (NN_QUIET_SPELL - NN_R(0.5)) * end->dt;
