@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from .networks import grown, wider
+from .networks import GENTLE, grown, wider
 from .race import trained
 from .records import Data
 from .request import Request
@@ -18,6 +18,8 @@ from .workers import Workers
 MORE_SAMPLES = 3
 #: Units are added this many at a time, up to a limit, while the error falls by this factor.
 GROWTH, MOST_UNITS, WORTH_GROWING = 4, 20, 0.85
+#: Spare or sharply curved units do harm beyond the data, so they must earn their place.
+PER_UNIT, NOT_GENTLE = 1.015, 1.05
 
 
 def final_round(
@@ -27,7 +29,9 @@ def final_round(
     data = data.screening(MORE_SAMPLES)
 
     def rank(entry: Entry) -> tuple[bool, float]:
-        return not well_behaved(entry.model, data, linear.model), entry.error
+        score = entry.error * PER_UNIT**entry.model.dynamics.shape.hidden
+        score *= 1 if entry.model.precision[0] == GENTLE.unit else NOT_GENTLE
+        return not well_behaved(entry.model, data, linear.model), score
 
     def larger(entry: Entry, attempt: int) -> Entry:
         shape = entry.model.dynamics.shape

@@ -3,28 +3,43 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
 
 from ...models.dynamics import Array, Dynamics
-from .fitting import Candidate, fit, spectral_radius
+from .fitting import Candidate, fit, rms, spectral_radius
 from .guesses import lagged
 from .realisations import trajectory, widened
 from .records import Data
 
-#: The deviation of a new unit's activation: curved over the data, but not saturated.
-UNIT_SPREAD = 0.7
-#: Precisions of the priors: on a unit's weights, and on a channel's in units of its usual step.
-UNIT_PRECISION, CHANNEL_PRECISION = 1.0, 1.0
 #: How many times slower than its linear start a network may be, far from the data.
 SLOWER = 4
 
 
-def network(start: Dynamics, hidden: int, data: Data, rng: np.random.Generator) -> Candidate:
+class Prior(NamedTuple):
+    """The deviation of a new unit's activation, and the precisions of the priors on the weights.
+
+    `channel` is in units of the channel's usual step from one sample to the next.
+    """
+
+    spread: float
+    unit: float
+    channel: float
+
+
+#: Units that curve over the data, and units that barely do. The second kind act as a low-order
+#: polynomial: they fit a smooth plant more closely, and hold further beyond the data.
+CURVED, GENTLE = Prior(0.7, 1.0, 1.0), Prior(0.3, 100.0, 0.01)
+
+
+def network(
+    start: Dynamics, hidden: int, data: Data, rng: np.random.Generator, prior: Prior = CURVED
+) -> Candidate:
     """A network around a state-space model."""
-    steps = np.diff(trajectory(start, data), axis=0).std(axis=0) + 1e-6
-    return _with_units("network", start, hidden, np.eye(start.shape.regressors), steps, data, rng)
+    axes, states = np.eye(start.shape.regressors), trajectory(start, data)
+    return _with_units("network", start, hidden, axes, states, data, rng, prior)
 
 
 def additive(start: Dynamics, each: int, data: Data, rng: np.random.Generator) -> Candidate:
@@ -37,13 +52,15 @@ def additive(start: Dynamics, each: int, data: Data, rng: np.random.Generator) -
     shape, reads = full.dynamics.shape, np.tile(np.eye(variables), (each, 1))
     free, step = np.ones(shape.size), np.zeros(shape.size)
     shape.split(free)[0][:, :-1] = reads
-    shape.split(step)[0][:, :-1] = UNIT_SPREAD * reads - full.dynamics.hidden_layer[:, :-1]
+    shape.split(step)[0][:, :-1] = CURVED.spread * reads - full.dynamics.hidden_layer[:, :-1]
     full, kept = full.moved(step, full.starts), free > 0
     basis, position, precision = full.basis[:, kept], full.position[kept], full.precision[kept]
     return replace(full, basis=basis, position=position, precision=precision)
 
 
-def narx(start: Dynamics, hidden: int, data: Data, rng: np.random.Generator) -> Candidate:
+def narx(
+    start: Dynamics, hidden: int, data: Data, rng: np.random.Generator, prior: Prior = CURVED
+) -> Candidate:
     """A network of past outputs and inputs, around a difference equation."""
     shape = start.shape
     input_lags = [np.add(shape.delays, lag).tolist() for lag in range(shape.input_lags)]
@@ -55,13 +72,21 @@ def narx(start: Dynamics, hidden: int, data: Data, rng: np.random.Generator) -> 
     )
     variances, directions = np.linalg.eigh(np.cov(regressors.T))
     axes = block_diag(directions / np.sqrt(variances + 1e-2), 1.0)
-    steps = np.diff(regressors[:, : shape.outputs], axis=0).std(axis=0) + 1e-6
-    candidate = _with_units("narx", start, hidden, axes, steps, data, rng)
-    # Short predictions have few local minima, and lead to a good start for long ones.
+    outputs = regressors[:, : shape.outputs]
+    return _with_units("narx", start, hidden, axes, outputs, data, rng, prior)
+
+
+def warmed_up(candidate: Candidate, data: Data, fold: int) -> Candidate:
+    """A narx network after fits to short predictions, which have few local minima.
+
+    Noise can mislead them, so they count only if they lead to a better long one.
+    """
+    warm = candidate
     for horizon in (1, 16):
         if horizon < (data.horizon or np.inf):
-            candidate = fit(candidate, replace(data, horizon=horizon), data.folds[-1], 10, 1e-3)
-    return candidate
+            warm = fit(warm, replace(data, horizon=horizon), fold, 10, 1e-3)
+    starts = (fit(each, data, fold, 5) for each in (candidate, warm))
+    return min(starts, key=lambda each: rms(each.residuals(data, fold)))
 
 
 def _with_units(
@@ -69,27 +94,34 @@ def _with_units(
     start: Dynamics,
     hidden: int,
     axes: Array,
-    steps: Array,
+    channels: Array,
     data: Data,
     rng: np.random.Generator,
+    prior: Prior,
 ) -> Candidate:
-    """Adds random units along `axes`. The prior lets each channel bend by about its usual step."""
+    """Adds random units along `axes`. `channels` is a sample of how the channels move."""
     shape = replace(start.shape, hidden=hidden)
     dynamics = replace(start, shape=shape, weights=np.zeros(shape.size))
     dynamics.output_layer[:, : shape.regressors] = start.output_layer
-    basis = block_diag(*[axes] * hidden, *[axes, np.eye(hidden)] * shape.channels)
-    precision, position = np.full(shape.size, UNIT_PRECISION), np.zeros(shape.size)
-    shape.split(precision)[1][:] = CHANNEL_PRECISION * steps[:, None] ** -2
-    shape.split(position)[0][:] = _random_units(hidden, shape.regressors, rng)
-    candidate = Candidate.of(structure, dynamics, basis, data, precision)
+    precision, position = np.full(shape.size, prior.unit), np.zeros(shape.size)
+    steps = np.diff(channels, axis=0).std(axis=0) + 1e-6
+    shape.split(precision)[1][:] = prior.channel / steps[:, None] ** 2
+    shape.split(position)[0][:] = _random_units(hidden, shape.regressors, rng, prior)
+    candidate = Candidate.of(structure, dynamics, _basis(axes, dynamics), data, precision)
     # On many samples a bound only hinders the fit; the rare runaway is weeded out afterwards.
     radius = min(max(spectral_radius(start), 0.7) ** (1 / SLOWER), 1.0) if data.short else np.inf
     return replace(candidate, radius=radius).moved(position, candidate.starts).on(data)
 
 
-def _random_units(count: int, regressors: int, rng: np.random.Generator) -> Array:
+def _basis(axes: Array, dynamics: Dynamics) -> Array:
+    shape = dynamics.shape
+    blocks = [axes] * shape.hidden + [axes, np.eye(shape.hidden)] * shape.channels
+    return np.asarray(block_diag(*blocks))
+
+
+def _random_units(count: int, regressors: int, rng: np.random.Generator, prior: Prior) -> Array:
     spreads = np.r_[np.full(regressors - 1, (regressors - 1) ** -0.5), 0.7]
-    return rng.normal(0, UNIT_SPREAD * spreads, (count, regressors))
+    return rng.normal(0, prior.spread * spreads, (count, regressors))
 
 
 def grown(candidate: Candidate, more: int, rng: np.random.Generator) -> Candidate:
@@ -105,16 +137,16 @@ def grown(candidate: Candidate, more: int, rng: np.random.Generator) -> Candidat
         return result
 
     axes = candidate.basis[: old.regressors, : old.regressors]
-    units = _random_units(more, old.regressors, rng)
+    units = _random_units(more, old.regressors, rng, CURVED)
     weights = extended(candidate.dynamics.weights, units @ axes.T, 0.0)
+    dynamics = replace(candidate.dynamics, shape=shape, weights=weights)
+    links = old.split(candidate.precision)[1][:, :1]
     return replace(
         candidate,
-        dynamics=replace(candidate.dynamics, shape=shape, weights=weights),
-        basis=block_diag(*[axes] * shape.hidden, *[axes, np.eye(shape.hidden)] * shape.channels),
+        dynamics=dynamics,
+        basis=_basis(axes, dynamics),
         position=extended(candidate.position, units, 0.0),
-        precision=extended(
-            candidate.precision, UNIT_PRECISION, old.split(candidate.precision)[1][:, :1]
-        ),
+        precision=extended(candidate.precision, CURVED.unit, links),
     )
 
 

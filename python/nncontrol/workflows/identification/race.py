@@ -13,7 +13,7 @@ from ...models.dynamics import Dynamics
 from .fitting import Candidate, fit
 from .friction import friction
 from .linear import HIGHEST_ORDER, LinearSearch
-from .networks import additive, narx, network
+from .networks import GENTLE, additive, narx, network, warmed_up
 from .realisations import chain, state_space, widened
 from .records import Data
 from .validation import NETWORKS, Entry
@@ -25,7 +25,7 @@ REDUNDANCY = 10.0
 #: With fewer samples, a network is given a direct term only if its linear start has one.
 FEWEST_FOR_DIRECT = 1500
 
-Design = Callable[[np.random.Generator], Candidate]
+Design = Callable[..., Candidate]
 
 
 class Runner(NamedTuple):
@@ -49,19 +49,24 @@ class Race:
             self.workers.report(f"{len(field)} nonlinear models, round {number + 1}")
             advance = partial(self._advance, iterations=iterations, settled=number > 0)
             field = sorted(self.workers.map(advance, field), key=lambda runner: score(runner.entry))
-            if not field or score(field[0].entry) > rival * margin:
+            if not field or score(field[0].entry) > rival * margin or number + 1 == len(ROUNDS):
                 break
             field = field[: max((len(field) + 1) // 2, 4 if self.data.short else 3)]
             if number == 1 and not self.data.short and field[0].entry.model.structure in NETWORKS:
                 # Short data give each design a start for every fold; here the leader earns more.
-                again = partial(self._restart, field[0].design)
-                field = field[:2] + self.workers.map(again, range(len(designs), len(designs) + 2))
+                leaders = [r.design for r in field if r.entry.model.structure in NETWORKS][:2]
+                again = [leaders[0], *(partial(design, prior=GENTLE) for design in leaders)]
+                restarts = enumerate(again, len(designs))
+                field = field[:2] + self.workers.map(lambda each: self._restart(*each), restarts)
         return [runner.entry for runner in field]
 
     def _enter(self, number: int, design: Design) -> Runner:
         members = [
             design(np.random.default_rng([self.seed, number, fold])) for fold in self.data.folds
         ]
+        if members[0].structure == "narx":
+            pairs = zip(members, self.data.folds, strict=True)
+            members = [warmed_up(member, self.data, fold) for member, fold in pairs]
         return Runner(design, Entry.of(members, self.data))
 
     def _advance(self, runner: Runner, iterations: int, settled: bool) -> Runner:
@@ -70,8 +75,9 @@ class Race:
             entry = min(runner.entry, entry, key=self.linear.score)
         return Runner(runner.design, entry)
 
-    def _restart(self, design: Design, number: int) -> Runner:
-        return self._advance(self._enter(number, design), ROUNDS[0][0] + ROUNDS[1][0], False)
+    def _restart(self, number: int, design: Design) -> Runner:
+        runner = self._advance(self._enter(number, design), ROUNDS[0][0], settled=False)
+        return self._advance(runner, 2 * ROUNDS[1][0], settled=True)
 
     def _designs(self) -> list[Design]:
         data, request = self.data, self.request
