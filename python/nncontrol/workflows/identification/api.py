@@ -88,7 +88,7 @@ def identify(
     with Workers(data.samples, progress) as workers:
         result = search(data, request, seed, workers)
         inputs = units.u.outward(np.vstack([record.u for record in data.records]))
-        outputs = np.vstack([each for _, each in pairs])
+        outputs = units.y.outward(np.vstack([record.y for record in data.records]))
         model = Model._of(
             result.dynamics,
             units,
@@ -99,8 +99,10 @@ def identify(
             input_range=np.array([inputs.min(axis=0), inputs.max(axis=0)]),
             output_range=np.array([outputs.min(axis=0), outputs.max(axis=0)]),
         )
-        fit_observer(model, pairs)
+        fit_observer(model, data)
         model.reset(outputs[0])
-        model._notes["summary"] = summarise(model, result, len(outputs), notes).as_dict()
+        model._notes["summary"] = summarise(
+            model, result, sum(len(u) for u, _ in pairs), notes
+        ).as_dict()
     model._data = pairs
     return model

@@ -7,9 +7,9 @@ from functools import partial
 
 import numpy as np
 
+from .data import Data
 from .networks import GENTLE, grown, wider
 from .race import trained
-from .records import Data
 from .request import Request
 from .validation import Entry, well_behaved
 from .workers import Workers

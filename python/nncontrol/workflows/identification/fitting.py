@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from ...models.dynamics import Array, Dynamics
-from .records import Data, Record
+from .data import Data, Record
 from .workers import stop_if_asked
 
 #: Precision of the prior that holds a record's starting state near its first guess.

@@ -10,9 +10,9 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ...models.dynamics import Array, Dynamics, Shape
+from .data import Data
 from .fitting import Candidate, fit, rms
 from .guesses import best_delay, lagged, least_squares, most_delay
-from .records import Data
 
 #: Dry friction changes sign within about a hundredth of the usual speed.
 STEEPNESS = 100.0

@@ -9,7 +9,7 @@ from scipy import fft
 from scipy.signal import lfilter
 
 from ...models.dynamics import Array, Dynamics, Shape
-from .records import Data, Record
+from .data import Data, Record
 from .request import MOST_DELAY
 
 #: Each record adds unknowns for its starting state, so guesses look at the longest few.

@@ -10,9 +10,9 @@ from math import comb
 import numpy as np
 
 from ...models.dynamics import FAR, Array, Dynamics, Shape
+from .data import Data
 from .fitting import EXACT, Candidate, fit, rms, spectral_radius
 from .guesses import difference_equation, most_delay, scan
-from .records import Data
 from .request import PROCESS, Request
 from .validation import Entry, Judge
 from .workers import Workers
@@ -92,11 +92,14 @@ class LinearSearch:
 
         if delays:
             return at(delays)
-        delays = known.dynamics.shape.delays
-        # Part of the dead time of a simpler model stands for lags that it lacks.
-        options = {delays, self._sharp, tuple((delay + 1) // 2 for delay in delays)}
-        starts = [at(option) for option in sorted(options)] if self._free else [at(delays)]
-        return self._walk(min(starts, key=self._error), at)
+        options = dict.fromkeys([known.dynamics.shape.delays, *self._earlier(known)])
+        return self._walk(min(map(at, options), key=self._error), at)
+
+    def _earlier(self, simpler: Candidate) -> list[Delays]:
+        """Other dead times to try: part of a simpler model's stands for what it lacks."""
+        delays = simpler.dynamics.shape.delays
+        options = {self._sharp, tuple((delay + 1) // 2 for delay in delays), (1,) * len(delays)}
+        return sorted(options) if self._free else []
 
     def no_slower(self, known: Candidate, order: int, delays: Delays) -> Candidate:
         """A model of higher order than `known`, whose spare poles are not left to fit a drift."""
@@ -167,7 +170,12 @@ class LinearSearch:
 
         options = sorted({self.request.delays or delays, self._sharp})
         whole = self._walk(min((at(option, None) for option in options), key=self._error), at)
-        split = at(whole.dynamics.shape.delays, whole, 2)
+        splits = [at(whole.dynamics.shape.delays, whole, 2)]
+        if (
+            structure == "second_order"
+        ):  # without its zero, an inverse response passes for dead time
+            splits += [at(option, None, 2) for option in self._earlier(whole)]
+        split = min(splits, key=self._error)
         return [whole, self._walk(split, lambda delays, near: at(delays, near, 2))]
 
     def _walk(self, best: Candidate, at: Callable[[Delays, Candidate], Candidate]) -> Candidate:
@@ -219,6 +227,8 @@ class LinearSearch:
             orders = [(shape.lags, shape.input_lags + more) for more in (0, min(*shape.delays, 2))]
             orders = [self.request.order] if self.request.order else orders
             self._add([self.of_order(*order, delays) for order in orders])
+        if self.request.direct and self._free:
+            self._add([self.of_order(*self.request.order or (1, 1), (0,) * data.inputs)])
         if data.outputs > 1:
             sources = [] if self.request.order else self.entries[:4]
             self._add(self.workers.map(self._coupled, [*(each.model for each in sources), best]))

@@ -9,10 +9,10 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from ...models.dynamics import Array, Dynamics
+from .data import Data
 from .fitting import Candidate, fit, rms, spectral_radius
 from .guesses import lagged
 from .realisations import trajectory, widened
-from .records import Data
 
 #: How many times slower than its linear start a network may be, far from the data.
 SLOWER = 4

@@ -9,6 +9,7 @@ import numpy as np
 from ...models import Model
 from ...models.dynamics import Array
 from ...models.states import free_runs
+from .data import Data
 from .fitting import EXACT, rms
 
 #: Ratios of state noise to measurement noise, from trusting the model to trusting the sensor.
@@ -18,10 +19,10 @@ MOST_SAMPLES = 10_000
 OPENING = 15
 
 
-def fit_observer(model: Model, pairs: list[tuple[Array, Array]]) -> None:
+def fit_observer(model: Model, data: Data) -> None:
     """Gives the model the Kalman gain that predicts these records best, and notes its error."""
-    u, y = max(pairs, key=lambda pair: len(pair[0]))
-    u, y = u[:MOST_SAMPLES], y[:MOST_SAMPLES]
+    record, units = max(data.records, key=lambda each: len(each.u)), model._units
+    u, y = units.u.outward(record.u[:MOST_SAMPLES]), units.y.outward(record.y[:MOST_SAMPLES])
     model.reset(y[0])
     settled = min(model._dynamics.shape.reach + 10, len(y) // 2)
 

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...models.dynamics import Dynamics
+from .data import Data
 from .fitting import Candidate, fit
 from .friction import friction
 from .linear import HIGHEST_ORDER, LinearSearch
 from .networks import GENTLE, additive, narx, network, warmed_up
 from .realisations import chain, state_space, widened
-from .records import Data
 from .validation import NETWORKS, Entry
 
 #: For each round: its iterations, and how far the leader may then trail the best linear model.
@@ -55,7 +55,7 @@ class Race:
             if number == 1 and not self.data.short and field[0].entry.model.structure in NETWORKS:
                 # Short data give each design a start for every fold; here the leader earns more.
                 leaders = [r.design for r in field if r.entry.model.structure in NETWORKS][:2]
-                again = [leaders[0], *(partial(design, prior=GENTLE) for design in leaders)]
+                again = leaders[:1] + [partial(design, prior=GENTLE) for design in leaders]
                 restarts = enumerate(again, len(designs))
                 field = field[:2] + self.workers.map(lambda each: self._restart(*each), restarts)
         return [runner.entry for runner in field]

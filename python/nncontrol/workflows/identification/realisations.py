@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from ...models.dynamics import Array, Dynamics, Shape
+from .data import Data
 from .fitting import Candidate
-from .records import Data
 
 
 def state_space(linear: Candidate, data: Data, readout: bool = False) -> Dynamics:

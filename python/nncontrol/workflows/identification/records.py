@@ -1,119 +1,20 @@
-"""Measurements as the search sees them: checked, standardised, and divided for validation."""
+"""The user's arrays, checked and made ready for the search."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.ndimage import median_filter
 
-from ...models.dynamics import Array, Shape
+from ...models.dynamics import Array
 from ...models.units import Units, as_columns
+from .data import Data, divide
 
 FEWEST_ROWS = 20
 FEWEST_ROWS_EACH = 5
 MOST_SIGNALS = 16
-
-FOLDS = 4
-#: Held-out blocks alternate with training blocks, so each fold sees every part of the record.
-BLOCKS = 8
-#: Samples that are enough to compare candidates on, and the most that slow signals raise it to.
-SCREENING, MOST_SCREENING = 8192, 1 << 16
-
-
-@dataclass(frozen=True, eq=False)
-class Record:
-    """One experiment. `fold` gives the fold that holds out each sample, or -1 for none."""
-
-    u: Array
-    y: Array
-    fold: NDArray[np.int8]
-    at_rest: bool = False
-
-    def first(self, shape: Shape) -> int:
-        """The first sample that does not depend on unknown inputs from before the record."""
-        return 0 if self.at_rest else min(shape.reach, len(self.u) - 1)
-
-    def start(self, shape: Shape) -> Array:
-        """A first guess of the state before that sample: the measured outputs."""
-        state = np.zeros((shape.lags, shape.channels))
-        past = np.maximum(self.first(shape) - 1 - np.arange(shape.lags), 0)
-        state[:, : shape.outputs] = self.y[past]
-        return state.ravel()
-
-
-@dataclass(frozen=True, eq=False)
-class Data:
-    """The experiments, and how many samples ahead they are predicted (0 for a free run)."""
-
-    records: tuple[Record, ...]
-    horizon: int = 0
-
-    @property
-    def samples(self) -> int:
-        return sum(len(record.u) for record in self.records)
-
-    @property
-    def inputs(self) -> int:
-        return int(self.records[0].u.shape[1])
-
-    @property
-    def outputs(self) -> int:
-        return int(self.records[0].y.shape[1])
-
-    @property
-    def step_test(self) -> bool:
-        return all(record.at_rest for record in self.records)
-
-    @property
-    def short(self) -> bool:
-        return self.samples <= SCREENING // 2
-
-    @property
-    def folds(self) -> tuple[int, ...]:
-        """The folds worth the work: one holds out enough of a long record."""
-        return tuple(range(FOLDS)) if self.short else (FOLDS - 1,)
-
-    def screening(self, times: int = 1) -> Data:
-        """Evenly spread parts of long data, `times` as many as tell candidates apart."""
-        if self.samples <= 1.5 * times * SCREENING:
-            return self
-        longest = max(self.records, key=lambda record: len(record.y))
-        wanted = int(np.clip(200 * _memory(longest.y), times * SCREENING, MOST_SCREENING))
-        if self.samples <= 1.5 * wanted or self.step_test:
-            return self
-        length = wanted // 4
-        parts = [
-            (record.u[at : at + length], record.y[at : at + length])
-            for record in self.records
-            for at in range(0, max(len(record.u) - length, 0) + 1, length)
-        ]
-        count = int(np.ceil(wanted / np.mean([len(u) for u, _ in parts])))
-        # Parts are spread by input activity, so that a long idle stretch is not all that is seen.
-        activity = np.cumsum([np.abs(np.diff(u, axis=0)).sum() + 1e-12 for u, _ in parts])
-        picks = np.searchsorted(activity, (np.arange(count) + 0.5) / count * activity[-1])
-        return replace(self, records=divide([parts[i] for i in np.unique(picks)]))
-
-
-def _memory(y: Array) -> int:
-    """Roughly, the samples that an output takes to move by its own deviation."""
-    lag = 1
-    while 4 * lag < len(y) and np.mean((y[lag:] - y[:-lag]) ** 2) < y.var(axis=0).mean():
-        lag *= 2
-    return lag
-
-
-def divide(pairs: Sequence[tuple[Array, Array]], at_rest: bool = False) -> tuple[Record, ...]:
-    """Records with their samples dealt to the folds in blocks."""
-    # A step response is over in a small part of its record, which every fold must see.
-    blocks = max((64 if at_rest else BLOCKS) // len(pairs), FOLDS)
-    records = []
-    for number, (u, y) in enumerate(pairs):
-        fold = ((np.arange(len(u)) * blocks // len(u) + number) % FOLDS).astype(np.int8)
-        fold[: min(len(u) // blocks // 2, 50) + 1] = -1  # the starting state needs some data
-        records.append(Record(u, y, fold, at_rest))
-    return tuple(records)
 
 
 def check(
@@ -154,10 +55,11 @@ def check(
 
 
 def _experiments(signal: ArrayLike | Sequence[ArrayLike]) -> Sequence[ArrayLike]:
-    """A list is several experiments unless it reads as rows: plain lists of a few numbers."""
+    """A list is several experiments unless it reads as many rows of a few numbers."""
     if isinstance(signal, list | tuple) and signal and np.ndim(signal[0]) > 0:
         width = len(signal[0])
-        rows = np.ndim(signal[0]) == 1 and width <= MOST_SIGNALS and width < len(signal)
+        most = MOST_SIGNALS if isinstance(signal[0], list | tuple) else FEWEST_ROWS_EACH - 1
+        rows = np.ndim(signal[0]) == 1 and width <= most and width < len(signal)
         if not (rows and all(np.shape(row) == (width,) for row in signal)):
             return signal
     return [signal]  # type: ignore[list-item]
@@ -177,12 +79,37 @@ def prepare(pairs: list[tuple[Array, Array]], horizon: int) -> tuple[Data, Units
             f"{_name('u', column, pairs[0][0])} is constant, so its effect cannot be seen; "
             "excite the plant, for example with nncontrol.signals.prbs"
         )
+    pairs, glitches = _without_glitches(pairs)
+    if glitches:
+        notes.append(f"{glitches} lone sample(s) of y far outside its range were taken as glitches")
+    inputs = np.vstack([*(u for u, _ in pairs), np.array(before)])
+    if inputs.shape[1] > 1 and np.linalg.eigvalsh(np.corrcoef(inputs.T))[0] < 1e-3:
+        notes.append("some inputs move together, so their effects cannot be told apart")
     step_test = all(np.count_nonzero(np.diff(u, axis=0), axis=0).max() <= 2 for u, _ in pairs)
     if step_test:
         pairs = [_from_rest(u, y, level) for (u, y), level in zip(pairs, before, strict=True)]
     units = Units.of(np.vstack([u for u, _ in pairs]), np.vstack([y for _, y in pairs]))
     scaled = [(units.u.inward(u), units.y.inward(y)) for u, y in pairs]
     return Data(divide(scaled, step_test), horizon), units, notes
+
+
+def _spikes(signal: Array) -> tuple[NDArray[np.bool_], Array]:
+    """The samples further from their neighbours than twice the range of the rest; the medians."""
+    medians = median_filter(signal, size=(5, 1), mode="mirror")
+    return np.abs(signal - medians) > 2 * np.ptp(medians, axis=0), medians
+
+
+def _without_glitches(pairs: list[tuple[Array, Array]]) -> tuple[list[tuple[Array, Array]], int]:
+    """One misread value would outweigh a whole record in a sum of squares."""
+    cleaned, count = [], 0
+    for u, y in pairs:
+        spikes, medians = _spikes(y)
+        spikes &= np.ptp(medians, axis=0) > 0
+        # Spikes in y may be the plant's true answer to spikes in u.
+        if spikes.any() and spikes.mean() <= 0.01 and not _spikes(u)[0].any():
+            y, count = np.where(spikes, medians, y), count + int(spikes.sum())
+        cleaned.append((u, y))
+    return cleaned, count
 
 
 def _name(name: str, column: np.integer, signal: Array) -> str:

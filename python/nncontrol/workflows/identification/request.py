@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...binding import checks
-from .records import Data
+from .data import Data
 
 PROCESS = ("first_order", "second_order", "integrating")
 STRUCTURES = (*PROCESS, "linear", "friction", "network", "narx")

@@ -9,12 +9,12 @@ from itertools import product
 import numpy as np
 
 from ...models.dynamics import Array, Dynamics
+from .data import Data
 from .ensemble import averaged
 from .final_round import final_round
 from .fitting import EXACT, Candidate, fit, rms
 from .linear import LinearSearch
 from .race import REDUNDANCY, Race
-from .records import Data
 from .request import Request
 from .validation import NETWORKS, Entry, known_rms, well_behaved
 from .workers import Workers

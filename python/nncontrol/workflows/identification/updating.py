@@ -8,9 +8,9 @@ import numpy as np
 
 from ...models import Model
 from ...models.dynamics import Array, Dynamics
+from .data import Data, divide
 from .fitting import Candidate, fit
 from .linear import linear_basis
-from .records import Data, divide
 from .validation import Entry
 
 REFITS_PER_MEMORY = 8

@@ -14,13 +14,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...models.dynamics import Array
+from .data import Data
 from .fitting import EXACT, Candidate, correlation, rms, spectral_radius
-from .records import Data
 
 NETWORKS = ("network", "narx")
 #: Raises of the log score: for each parameter, per independent error and in any case;
-#: for a network; for a direct term; and for a mode too slow for the record to pin down.
-PER_EVIDENCE, PER_PARAMETER, NETWORK, DIRECT, SLOW = 0.6, 0.001, 0.04, 0.1, 0.15
+#: for a network; for a direct term; and for a mode that the record can hardly pin down.
+PER_EVIDENCE, PER_PARAMETER, NETWORK, DIRECT, SLOW = 0.6, 0.001, 0.04, 0.15, 0.15
 LEAST_EVIDENCE = 8
 
 
@@ -102,7 +102,10 @@ class Judge:
         self._evidence = max(len(errors) * (1 - self._alike) / (1 + self._alike), LEAST_EVIDENCE)
         self._simple = simple
         longest = max(len(record.u) for record in data.records)
-        self._slow = max(1 - 8 / longest, np.sqrt(spectral_radius(simple.model.dynamics))) + 1e-9
+        radius = spectral_radius(simple.model.dynamics)
+        integrates = radius > 1 - 0.2 / longest
+        self._slow = np.inf if integrates else max(1 - 8 / longest, np.sqrt(radius))
+        self._suspect = ("friction", "linear") if data.step_test else ("friction",)
 
     def __call__(self, entry: Entry) -> float:
         """The validation error, raised by the reasons to doubt it."""
@@ -120,7 +123,7 @@ class Judge:
         doubt += NETWORK * bool(shape.hidden) + DIRECT * shape.direct
         if not shape.hidden and model.structure != "first_order":
             doubt += SLOW * (spectral_radius(model.dynamics) > self._slow)
-        doubt += SLOW * (model.structure == "friction")
+        doubt += SLOW * (model.structure in self._suspect)
         return float(max(error, EXACT) * np.exp(doubt))
 
 
