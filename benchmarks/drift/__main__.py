@@ -6,6 +6,7 @@ geometric mean over the plants / the worst plant, and in brackets how many loops
 
 import argparse
 from collections.abc import Iterable
+from pathlib import Path
 
 from . import heater
 from .loops import CASES
@@ -43,7 +44,14 @@ def main() -> None:
     add("--name-worst", action="store_true", help="name the worst plant of each cell")
     add("--seed", type=int, default=0, help="for the noise")
     add("--tclab", action="store_true", help="run the tclab package's heater instead")
+    add("--plot", type=Path, metavar="FILE", help="draw one plant through three changes instead")
     options = parser.parse_args()
+
+    if options.plot:
+        from .plot import draw
+
+        draw(options.plot)
+        return
 
     if options.tclab:
         learners = [name for name in options.controllers if name in heater.LEARNERS]

@@ -27,7 +27,10 @@ def _guarded(name: str) -> Callable[[Loops], Any]:
     return lambda loops: getattr(nc, name).bank(*loops.gains(), **loops.settings(), **loops.options)
 
 
-def _adaptive(loops: Loops) -> Any:
+fixed = _guarded("PID")
+
+
+def adaptive(loops: Loops) -> Any:
     return nc.AdaptivePID.bank(
         *loops.gains(), delay=loops.delay, **loops.settings(), **loops.options
     )
@@ -64,7 +67,7 @@ def _textbook_rbf(loops: Loops) -> Any:
 
 
 LEARNERS = {
-    "AdaptivePID": _adaptive,
+    "AdaptivePID": adaptive,
     "NeuronPID": _guarded("NeuronPID"),
     "BPPID": _guarded("BPPID"),
     "RBFPID": _guarded("RBFPID"),
@@ -112,7 +115,6 @@ def compare(
     loops: Loops, contenders: list[str], scenarios: dict[str, Scenario] = SCENARIOS, seed: int = 0
 ) -> Iterator[tuple[str, dict[str, Result]]]:
     """Each scenario's name, with the result of each contender."""
-    fixed = _guarded("PID")
     usual = Trial(loops, SCENARIOS["nominal"], seed).errors(fixed(loops))
     for name, scenario in scenarios.items():
         trial = Trial(loops, scenario, seed)

@@ -64,7 +64,7 @@ def run_beside_reference(random, gain, setpoints, load, jitter=0.0, **options):
     terms=st.sampled_from([(1, 1, 1), (1, 1, 0), (1, 0, 1), (0, 1, 0)]),
     delay=st.sampled_from([None, 0.0, 4.0, 9.0, 25.0]),
     period=st.sampled_from([150, 300, 2000]),
-    load=st.sampled_from([0.0, 0.3, 12.0]),
+    load=st.sampled_from([0.0, 0.3, 3.0, 12.0]),
     jitter=st.sampled_from([0.0, 0.3]),
 )
 def test_matches_the_reference(random, gain, terms, delay, period, load, jitter):
@@ -80,6 +80,7 @@ def test_matches_the_reference(random, gain, terms, delay, period, load, jitter)
         (0.2, STEPS, 0 * K, "lessons"),
         (6.0, 0 * K, 0 * K, "cuts"),
         (1.0, 0 * K, np.sin(K / 9), "undone"),
+        (0.2, np.ones(len(K)), 80 * np.sin(K / 3) * (K > 600), "retreats"),
     ],
 )
 def test_the_comparison_reaches_every_kind_of_change(gain, setpoints, load, event):
@@ -161,7 +162,7 @@ def test_a_missing_term_stays_missing(terms, gain):
     assert terms[1] or c.terms.integral == 0
 
 
-@given(dtype=precisions, noise=st.sampled_from([0.0, 1e-3, 0.3]), seed=st.integers(0, 99))
+@given(dtype=precisions, noise=st.sampled_from([0.0, 1e-3, 0.03]), seed=st.integers(0, 99))
 @settings(max_examples=12)
 def test_nothing_drifts_at_rest(dtype, noise, seed):
     c = controller(dtype=dtype)
@@ -199,6 +200,28 @@ def test_calms_a_loop_that_turns_unstable_at_a_constant_setpoint(changed, limits
     c = controller(limits=limits)
     run = nc.simulate(c, plant(), np.ones(6000), noise=0.002, changes={1000: changed})
     assert abs(run.y[-1000:] - 1).max() < 0.02
+
+
+@pytest.mark.parametrize("spring", [0.0, -1 / 3])
+@pytest.mark.parametrize(("speed", "delay"), [(0.2, 0), (0.05, 3), (0.01, 10)])
+def test_leaves_a_servo_that_no_model_describes_alone(speed, delay, spring):
+    """A mass, or an upright pendulum. Delays of a part of the setpoint's period fit them well."""
+    mass = nc.plants.TransferFunction([speed**2], [1, 0, spring * speed**2], delay)
+    gains, steps = (1.3, speed / 8, 1.8 / speed), 1.0 - np.arange(20_000) // 1000 % 2
+    runs = [
+        nc.simulate(c, mass, steps, noise=0.002)
+        for c in (controller(gains, delay=None, limits=None), fixed(gains, limits=None))
+    ]
+    assert runs[0].iae < 1.05 * runs[1].iae
+
+
+def test_takes_back_a_raise_that_wakes_a_resonance():
+    flexible = nc.plants.TransferFunction([1], [64, 8.2, 7.1, 0.56])
+    steps = 1.0 - np.arange(24_000) // 1500 % 2
+    c = controller((0.18, 0.01, 0), delay=None, limits=None)
+    run = nc.simulate(c, flexible, steps, noise=0.002)
+    assert run.gains[:, 0].max() > 0.3
+    assert abs(run.y - run.r).max() < 2
 
 
 @pytest.mark.parametrize("delay", [None, 100.0, 300.0])

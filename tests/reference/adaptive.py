@@ -37,13 +37,13 @@ class Window:
         self.inputs = np.zeros(MODELS)
         self.products = np.zeros((2 + MODELS, 2 + MODELS))  # of p, q, U_0, U_1, ...
         self.setpoint = np.zeros((2, 2))
-        self.length = self.envelope = self.turns = 0
+        self.length = self.envelope = self.ee = self.turns = self.setpoint_turns = 0
         self.misfit = 1
 
     def tick(self, differences, elapsed):
         """Whether the tick counted."""
         self.spacing += (elapsed - self.spacing) / 12
-        before, signal = self.lags[2, 0], differences
+        (before, _, setpoint_before), signal = self.lags[2], differences
         for stage in self.lags:
             stage += 0.2 * (signal - stage)
             signal = stage
@@ -61,7 +61,9 @@ class Window:
         self.length = keep * self.length + 1
         qq = self.products[1, 1]
         self.envelope += (p * p + (q * q * self.pp / qq if qq else 0) - self.envelope) / 4
+        self.ee = keep * self.ee + (r - y) ** 2
         self.turns += y * before < 0
+        self.setpoint_turns += r * setpoint_before < 0
         return True
 
     @property
@@ -75,6 +77,9 @@ class Window:
     @property
     def varied(self):
         return self.setpoint[0, 1] ** 2 < 0.7 * self.setpoint[0, 0] * self.setpoint[1, 1]
+
+    def lagging(self, delay):
+        return 4 * self.ee > min((delay / self.spacing) ** 2 * self.products[1, 1], self.pp)
 
     def fit(self):
         """a, b, the misfit and the score of each model."""
@@ -95,7 +100,8 @@ class Window:
             between = best + np.clip((left - right) / (2 * curvature), -0.5, 0.5)
         a, b = (max(np.interp(between, j, values), 0) for values in (a, b))
         delay = max((between - 0.5) * self.spacing + 1.5 * dt, self.spacing)
-        return Model(a, b * self.spacing, delay), score[abs(j - best) > 4].min()
+        b = max(b * self.spacing, a * dt / 2, 1e-100)
+        return Model(a, b - (a * dt / 2) ** 2 / b, delay), score[abs(j - best) > 4].min()
 
 
 class AdaptivePID(Loop):
@@ -112,7 +118,8 @@ class AdaptivePID(Loop):
         self.swings, self.free_swings, self.left = 0, 4, 0
         self.level = self.tolerated = self.suspicion = 0
         self.clipped = False
-        self.lessons = self.cuts = self.undone = 0
+        self.ceiling, self.taught, self.shaking, self.last_move = np.full(3, np.inf), 0, 0, 0
+        self.lessons = self.cuts = self.undone = self.retreats = 0
 
     def interval(self):
         return self.dt * round(max(self.scale / (4.5 * self.dt), 1))
@@ -134,6 +141,11 @@ class AdaptivePID(Loop):
         values, times = zip(*self.samples, strict=True)
         if sum(times) + dt / 2 < self.window.interval:
             return
+        y, _, r = self.signals - self.means
+        usual = 4 * (r * r + self.window.setpoint[0, 0]) + self.taught / 4
+        fast = (self.taught > 0 and y * y > usual) * (8 if -y * self.last_move > 4 * usual else 1)
+        self.last_move = y
+        self.shaking += (fast - self.shaking) / 32
         means = np.average(values, axis=0, weights=times)
         self.ticks += self.window.tick(means - self.means, sum(times))
         self.means, self.samples = means, []
@@ -152,6 +164,11 @@ class AdaptivePID(Loop):
         self.count_swings(fresh)
         if self.left:
             self.review()
+        if self.shaking > 0.6:
+            self.apply(np.minimum(abs(self.gains), self.first))
+            self.ceiling = self.first.copy()
+            self.retreats += 1
+        self.ceiling *= 1.001
         fitted = fresh and window.misfit < ROUGH
         if fitted:
             self.follow(*window.winner(*fits, self.dt))
@@ -177,11 +194,12 @@ class AdaptivePID(Loop):
 
     def count_swings(self, fresh):
         window = self.window
-        turns, window.turns = window.turns, 0
+        turns, ordered = window.turns, window.setpoint_turns * window.driven
+        window.turns = window.setpoint_turns = 0
         self.free_swings += turns
         self.left = self.left and max(self.left - turns, 1)
         fits = fresh and window.misfit < (ROUGH if self.clipping else CLOSE) and window.length > 20
-        self.swings = self.swings + turns if fits else 0
+        self.swings = max(self.swings + turns - ordered, -1) if fits else 0
         self.tolerated = min(0.9995 * self.tolerated, 1e4 * window.pp)
         self.suspicion *= 0.9995
 
@@ -199,12 +217,14 @@ class AdaptivePID(Loop):
         if undo:
             gains, self.model, self.scale = self.before_cut
             self.apply(gains)
+            self.ceiling[:] = np.inf
             self.undone += 1
 
     def follow(self, model, rival):
         window, last = self.window, self.last_winner
         clear = rival > 3 * window.misfit + 0.01
-        trusted = clear and self.last_clear and (window.varied if window.driven else self.left)
+        excited = window.varied if window.driven else self.left
+        trusted = clear and self.last_clear and excited and window.lagging(model.delay)
         self.last_winner, self.last_clear = model, clear
         if trusted:
             self.scale += (model.delay * (1 if window.misfit < CLOSE else 1.3) - self.scale) / 4
@@ -214,6 +234,7 @@ class AdaptivePID(Loop):
             and window.misfit < CLOSE
             and abs(last.strength / model.strength - 1) < 0.1
             and abs(last.delay / model.delay - 1) < 0.1
+            and (model.delay > 2 * window.spacing or window.interval == self.dt)
             and window.length > 20
             and window.envelope * MEMORY < 8 * window.pp
             and not self.saturated
@@ -232,9 +253,14 @@ class AdaptivePID(Loop):
             self.cut(model)
 
     def learn(self, model):
-        now, target = abs(self.gains), self.tuning(model)
+        now, target = abs(self.gains), np.minimum(self.tuning(model), self.ceiling)
         if self.swings < 2:
             target = np.maximum(target, np.minimum(now, self.first))
+        else:
+            self.ceiling = np.where(
+                now > 1.5 * target, np.maximum(target, self.first), self.ceiling
+            )
+        self.taught = max(self.window.setpoint[0, 0], 0.94 * self.taught)
         self.apply(now * (1 + 0.5 * (target - now) / np.maximum(target + now, 1e-100)))
         self.doubt *= 0.94
         self.model = model
@@ -252,6 +278,7 @@ class AdaptivePID(Loop):
             np.maximum(np.maximum(gains, 0.1 * abs(self.gains)), self.first / [32, 1024, 32])
         )
         self.left = 10
+        self.ceiling = np.maximum(abs(self.gains), self.first)
         self.cuts += 1
 
     def apply(self, magnitudes):
@@ -272,8 +299,9 @@ class AdaptivePID(Loop):
             gain = min(fast, max(start, min(slow, start * shortfall**2)))
             return np.clip(gain, start / fall, start * 32)
 
-        kp = band(kp0, model.strength + 0.15 * v * lead, 0.35 * a + 0.65 * v * f)
+        wary = max(delay, 3 * self.dt)
+        kp = band(kp0, 0.3 * a + (0.48 + 0.15 * lead) * model.b / wary, 0.35 * a + 0.65 * v * f)
         fast_ki = min((0.65 * a * f + 0.11 * v * (1 + 2 * lead)) / delay, model.damped_ki(kp))
-        ki = band(ki0, (0.55 * a + 0.065 * v) * f / delay, fast_ki, fall=1024)
+        ki = band(ki0, (0.55 * a + 0.065 * model.b / wary) * f / wary, fast_ki, fall=1024)
         kd = min(kd0 * kp / kp0 if kp0 else kd0, 0.5 * model.b + 0.15 * a * delay)
         return np.array([kp, ki, np.clip(kd, kd0 / 32, kd0 * 32)])

@@ -6,10 +6,14 @@
  *   a lesson  The setpoint moved, the winner fits closely, no other delay comes near, and it agrees
  *             with the last winner. The gains go part of the way, up or down.
  *   a cut     The loop oscillates and the winner finds the gains too high. They drop at once, on
- *             trial (adaptive_trial.h). */
+ *             trial (adaptive_trial.h).
+ *
+ * As a last resort, gains that were raised go back to their start if the loop shakes
+ * (adaptive_shaking.h). */
 #ifndef NN_PID_ADAPTIVE_H
 #define NN_PID_ADAPTIVE_H
 
+#include "adaptive_shaking.h"
 #include "adaptive_trial.h"
 #include "adaptive_tuning.h"
 
@@ -32,6 +36,10 @@
 #define NN_CUT_LEAST_SHARE NN_R(0.1)
 #define NN_CUT_MOST_SHARE NN_R(0.7)
 
+/* A gain that made the loop ring may not go back up at once: the plant may be the same, and only
+ * stronger at some operating points. Its ceiling rises by this factor in each contest. */
+#define NN_CEILING_RISE NN_R(1.001)
+
 /* With no `delay`, so many fruitless contests switch between the guess and this multiple of it. */
 #define NN_SEARCH_CONTESTS NN_R(30)
 #define NN_SEARCH_FACTOR NN_R(5)
@@ -49,6 +57,7 @@ enum { NN_KNOWN_A, NN_KNOWN_B, NN_KNOWN_DELAY, NN_KNOWN_SCALE, NN_KNOWN };
     X(STATE, still, NN_HUGE)                    \
     X(TUPLE, known, STATE, NN_KNOWN)            \
     X(STATE, doubt, NN_FIRST_DOUBT)             \
+    X(TUPLE, ceiling, STATE, 3)                 \
     X(STATE, search, 0)                         \
     X(STATE, fruitless, 0)                      \
     X(STATE, last_clear, 0)                     \
@@ -56,6 +65,7 @@ enum { NN_KNOWN_A, NN_KNOWN_B, NN_KNOWN_DELAY, NN_KNOWN_SCALE, NN_KNOWN };
     X(STATE, last_delay, 0)                     \
     X(TUPLE, gains_before_cut, STATE, 3)        \
     X(TUPLE, known_before_cut, STATE, NN_KNOWN) \
+    X(PART, shaking, nn_shaking)                \
     X(PART, trial, nn_trial)                    \
     X(PART, models, nn_models)
 NN_FIELDS(nn_adaptive, NN_ADAPTIVE_FIELDS)
@@ -80,18 +90,27 @@ static inline void nn_adaptive_apply(nn_adaptive *s, nn_mask chosen, const nn_la
     loop->integral = nn_select(loop->ki == 0, integral, loop->integral);
 }
 
+/* The ceiling is never below the start. */
+NN_INLINE void nn_adaptive_cap(nn_adaptive *s, nn_mask chosen, int which, nn_lane gain) {
+    const nn_lane start = nn_abs(nn_tuning_start(&s->loop, which));
+    s->ceiling[which] = nn_select(chosen, nn_max(gain, start), s->ceiling[which]);
+}
+
 /* Each gain goes a share of the way, by a bounded factor. A first-order model can be too cautious, so
  * none goes below its start unless the loop is seen to ring. */
 static inline void nn_adaptive_learn(nn_adaptive *s, nn_mask lesson, nn_plant_model model,
                                      const nn_tuning *tuning) {
+    const nn_mask rings = s->trial.swings >= NN_TRIAL_SWINGS;
     nn_lane gains[3];
     for (int i = 0; i < 3; i++) {
         const nn_lane now = nn_abs(s->loop.gains[i]), start = nn_abs(nn_tuning_start(&s->loop, i));
-        const nn_lane least = nn_select(s->trial.swings >= 2, 0, nn_min(now, start));
-        const nn_lane target = nn_max(tuning->gains[i], least);
+        const nn_lane least = nn_select(rings, 0, nn_min(now, start));
+        const nn_lane target = nn_max(nn_min(tuning->gains[i], s->ceiling[i]), least);
+        nn_adaptive_cap(s, lesson & rings & (now > NN_CUT_EXCESS * target), i, target);
         gains[i] = now + 2 * NN_LESSON_RATE * now * ((target - now) / nn_max(target + now, NN_TINY));
     }
     nn_adaptive_apply(s, lesson, gains);
+    nn_shaking_note_lesson(&s->shaking, &s->models, lesson);
     s->doubt = nn_select(lesson, nn_flush(NN_DOUBT_KEPT * s->doubt), s->doubt);
     s->known[NN_KNOWN_A] = nn_select(lesson, model.a, s->known[NN_KNOWN_A]);
     s->known[NN_KNOWN_B] = nn_select(lesson, model.b, s->known[NN_KNOWN_B]);
@@ -114,6 +133,7 @@ static inline void nn_adaptive_cut(nn_adaptive *s, nn_mask chosen, nn_plant_mode
     for (int i = 0; i < 3; i++) {
         const nn_lane least = NN_CUT_LEAST_SHARE * nn_abs(s->loop.gains[i]);
         gains[i] = nn_tuning_allowed(&s->loop, i, nn_max(gains[i], least));
+        nn_adaptive_cap(s, chosen, i, gains[i]);
     }
     nn_adaptive_apply(s, chosen, gains);
     nn_trial_begin(&s->trial, &s->models, chosen);
@@ -121,8 +141,20 @@ static inline void nn_adaptive_cut(nn_adaptive *s, nn_mask chosen, nn_plant_mode
 
 static inline void nn_adaptive_undo_cut(nn_adaptive *s, nn_mask chosen) {
     nn_adaptive_apply(s, chosen, s->gains_before_cut);
+    for (int i = 0; i < 3; i++) s->ceiling[i] = nn_select(chosen, NN_HUGE, s->ceiling[i]);
     for (int i = 0; i < NN_KNOWN; i++)
         s->known[i] = nn_select(chosen, s->known_before_cut[i], s->known[i]);
+}
+
+/* The last resort: whatever shakes the loop, it must not be gains that we raised. */
+static inline void nn_adaptive_retreat(nn_adaptive *s, nn_mask chosen) {
+    nn_lane gains[3];
+    for (int i = 0; i < 3; i++) {
+        const nn_lane start = nn_abs(nn_tuning_start(&s->loop, i));
+        gains[i] = nn_min(nn_abs(s->loop.gains[i]), start);
+        nn_adaptive_cap(s, chosen, i, start);
+    }
+    nn_adaptive_apply(s, chosen, gains);
 }
 
 /* Weighs the winner as a guide to the time scale, and says where it is good enough for a lesson. */
@@ -134,7 +166,7 @@ static inline nn_mask nn_adaptive_weigh(nn_adaptive *s, nn_mask fitted, nn_winne
     /* A cut is itself a test signal. */
     const nn_mask excited = (driven & nn_models_varied(models)) | (nn_not(driven) & (s->trial.left > 0));
     const nn_mask clear = winner.rival > 3 * models->misfit + NN_MISFIT_CLOSE / 2;
-    const nn_mask trusted = fitted & excited & clear & (s->last_clear > 0);
+    const nn_mask trusted = fitted & excited & clear & (s->last_clear > 0) & nn_models_lagging(models, delay);
     const nn_mask agrees = (nn_abs(strength - s->last_strength) < NN_LESSON_AGREEMENT * strength) &
                            (nn_abs(delay - s->last_delay) < NN_LESSON_AGREEMENT * delay);
     s->last_clear = nn_select(fitted, nn_one_if(clear), s->last_clear);
@@ -144,7 +176,10 @@ static inline nn_mask nn_adaptive_weigh(nn_adaptive *s, nn_mask fitted, nn_winne
     const nn_lane scale = nn_select(close, delay, NN_TICK_STRETCH * delay);
     s->known[NN_KNOWN_SCALE] += nn_select(trusted, NN_LESSON_RATE * (scale - s->known[NN_KNOWN_SCALE]), 0);
     s->search = nn_select(trusted, 0, s->search);
-    return trusted & close & agrees & nn_models_ripe(models) & (s->loop.status != NN_R(NN_SATURATED));
+    /* Within a tick or two the filters hide what the plant does, and the tick must shorten first. */
+    const nn_mask resolved = (delay > 2 * models->spacing) | (models->interval <= s->loop.port.dt);
+    return trusted & close & agrees & resolved & nn_models_ripe(models) &
+           (s->loop.status != NN_R(NN_SATURATED));
 }
 
 /* Acts on the winner, in the loops where it fits at least roughly. */
@@ -201,8 +236,13 @@ NN_KERNEL void nn_adaptive_contest(nn_adaptive *s, nn_mask scheduled, nn_mask sa
 
     nn_trial_watch(&s->trial, models, due, fresh);
     models->turns = nn_select(scheduled, 0, models->turns);
+    models->setpoint_turns = nn_select(scheduled, 0, models->setpoint_turns);
     const nn_mask running = due & (s->trial.left > 0);
     if (nn_any(running)) nn_adaptive_undo_cut(s, nn_trial_review(&s->trial, models, running));
+    const nn_mask shakes = due & nn_shaking_now(&s->shaking);
+    if (NN_RARELY(nn_any(shakes))) nn_adaptive_retreat(s, shakes);
+    for (int i = 0; i < 3; i++)
+        s->ceiling[i] = nn_min(s->ceiling[i] * nn_select(due, NN_CEILING_RISE, 1), NN_HUGE);
 
     const nn_lane idle = nn_select(fresh & nn_models_driven(models), NN_R(NN_UNCERTAIN), NN_R(NN_QUIET));
     const nn_lane unsaturated = nn_select(s->trial.left > 0, NN_R(NN_LEARNING), idle);
@@ -238,6 +278,7 @@ NN_INLINE nn_lane nn_adaptive_update(nn_adaptive *s, nn_sample in) {
 
     const nn_mask tick = nn_models_observe(&s->models, changes, dt);
     if (nn_any(tick)) {
+        nn_shaking_feel(&s->shaking, &s->models, tick);
         const nn_mask due = nn_models_tick(&s->models, tick);
         if (nn_any(due)) nn_adaptive_contest(s, due, stuck & nn_not(overridden));
     }
@@ -257,12 +298,14 @@ static inline void nn_adaptive_forget(nn_adaptive *s) {
     const nn_mask given = s->delay >= 0;
     nn_models_clear(&s->models);
     nn_trial_clear(&s->trial);
+    nn_shaking_clear(&s->shaking);
     for (int i = 0; i < NN_KNOWN; i++) s->known[i] = nn_each(0);
     s->known[NN_KNOWN_SCALE] = nn_bounded(nn_select(given, s->delay, nn_adaptive_guess_delay(&s->loop)));
     s->models.interval = s->models.spacing = nn_adaptive_interval(s);
     s->models.blind_ticks = nn_select(s->loop.phase == NN_R(NN_LOOP_RUNNING), NN_MODELS, 0);
     s->search = nn_select(given, 0, NN_SEARCH_FACTOR);
     s->doubt = nn_each(NN_FIRST_DOUBT);
+    for (int i = 0; i < 3; i++) s->ceiling[i] = nn_each(NN_HUGE);
     s->fruitless = s->last_clear = s->last_strength = s->last_delay = nn_each(0);
     s->loop.status = nn_each(NN_R(NN_QUIET));
     nn_loop_restore_gains(&s->loop);

@@ -39,8 +39,9 @@ enum { NN_SIGNAL_Y, NN_SIGNAL_U, NN_SIGNAL_R, NN_SIGNALS };
 
 /* `interval` is the tick wanted and `spacing` the tick measured. `level` is a signal less its last
  * mean, and `area` its integral over this tick. `window` is how many ticks the sums hold; rr, rc and
- * cc are those of the filtered setpoint and its curvature. `envelope` is the recent power of y, and
- * `turns` counts its reversals since the last contest. `misfit` is the least of the last contest. */
+ * cc are those of the filtered setpoint and its curvature, and ee of the error. `envelope` is the
+ * recent power of y, and `turns` counts its reversals since the last contest.
+ * `misfit` is the least of the last contest. */
 #define NN_MODELS_FIELDS(X)                   \
     X(STATE, interval, 1)                     \
     X(STATE, spacing, 1)                      \
@@ -57,8 +58,10 @@ enum { NN_SIGNAL_Y, NN_SIGNAL_U, NN_SIGNAL_R, NN_SIGNALS };
     X(STATE, rr, 0)                           \
     X(STATE, rc, 0)                           \
     X(STATE, cc, 0)                           \
+    X(STATE, ee, 0)                           \
     X(STATE, envelope, 0)                     \
     X(STATE, turns, 0)                        \
+    X(STATE, setpoint_turns, 0)               \
     X(STATE, misfit, 1)                       \
     X(TUPLE, inputs, STATE, NN_MODELS + 1)    \
     X(VECTORS, up, STATE, NN_MODELS)          \
@@ -106,7 +109,8 @@ NN_INLINE nn_lane nn_models_least(nn_vec v) {
 
 /* Drops all data, in the chosen loops. */
 NN_KERNEL void nn_models_empty(nn_models *s, nn_mask chosen) {
-    nn_lane *const sums[] = {&s->window, &s->pp, &s->pq, &s->qq, &s->rr, &s->rc, &s->cc, &s->envelope, &s->turns};
+    nn_lane *const sums[] = {&s->window, &s->pp, &s->pq, &s->qq, &s->rr, &s->rc, &s->cc,
+                             &s->ee, &s->envelope, &s->turns, &s->setpoint_turns};
     for (size_t i = 0; i < sizeof sums / sizeof *sums; i++) *sums[i] = nn_select(chosen, 0, *sums[i]);
     for (int i = 0; i < 3 * NN_SIGNALS; i++) s->lags[i] = nn_select(chosen, 0, s->lags[i]);
     for (int j = 0; j <= NN_MODELS; j++) s->inputs[j] = nn_select(chosen, 0, s->inputs[j]);
@@ -147,7 +151,7 @@ NN_INLINE void nn_models_filter(nn_models *s, nn_mask tick) {
 /* Ends a tick in the chosen loops, and says in which of them a contest is due. */
 NN_INLINE nn_mask nn_models_tick(nn_models *s, nn_mask tick) {
     const nn_lane *const y = s->lags + 3 * NN_SIGNAL_Y, *const r = s->lags + 3 * NN_SIGNAL_R;
-    const nn_lane before = y[2];
+    const nn_lane before = y[2], setpoint_before = r[2];
     nn_models_filter(s, tick);
 
     const nn_mask counts = tick & (s->blind_ticks == 0);
@@ -164,12 +168,15 @@ NN_INLINE nn_mask nn_models_tick(nn_models *s, nn_mask tick) {
     s->rr = nn_faded(s->rr, keep, setpoint * setpoint);
     s->rc = nn_faded(s->rc, keep, setpoint * curvature);
     s->cc = nn_faded(s->cc, keep, curvature * curvature);
+    const nn_lane error = nn_flush(setpoint - weight * y[2]);
+    s->ee = nn_faded(s->ee, keep, error * error);
 
     /* With q scaled to the size of p, the power of a steady oscillation has no ripple. */
     const nn_lane power = p * p + s->pp * (q * q / nn_max(s->qq, NN_TINY_SUM));
     s->envelope = nn_faded(s->envelope, 1 - weight * NN_MODELS_ENVELOPE_RATE,
                            NN_MODELS_ENVELOPE_RATE * power);
     s->turns += nn_one_if(counts & (y[2] * before < 0));
+    s->setpoint_turns += nn_one_if(counts & (r[2] * setpoint_before < 0));
 
     /* inputs[j + 1] is U_j. From the far end, so that each value is read before it is replaced. */
     s->inputs[0] = s->lags[3 * NN_SIGNAL_U + 2];
@@ -236,6 +243,13 @@ NN_INLINE nn_mask nn_models_varied(const nn_models *s) {
     return s->rc * (s->rc / nn_max(s->rr, NN_TINY_SUM)) < NN_R(0.7) * s->cc;
 }
 
+/* Whether the error is as large as this delay would make it. A periodic setpoint also fits delays of
+ * some part of its period, although the loop follows it promptly. */
+NN_INLINE nn_mask nn_models_lagging(const nn_models *s, nn_lane delay) {
+    const nn_lane ticks = delay / s->spacing;
+    return 4 * s->ee > nn_min(ticks * ticks * s->qq, s->pp);
+}
+
 /* `score` is the misfit, or 1 for a model that is unstable. */
 typedef struct {
     nn_vec a[NN_VECTORS(NN_MODELS)], b[NN_VECTORS(NN_MODELS)];
@@ -295,8 +309,10 @@ static inline nn_winner nn_models_winner(const nn_models *s, const nn_fits *fits
     }
     /* p and q lie half a tick back, and the u applied over a sample half a sample back. */
     const nn_lane delay = (number - NN_R(0.5)) * s->spacing + NN_R(1.5) * sample_time;
-    const nn_winner winner = {{nn_max(nn_sum_units(a), 0),
-                               nn_clamp(nn_sum_units(b) * s->spacing, 0, NN_HUGE),
+    /* Sampled, a plant with no lag at all seems to have one of half a sample. */
+    const nn_lane stiffness = nn_max(nn_sum_units(a), 0), seeming = stiffness * sample_time / 2;
+    const nn_lane inertia = nn_max(nn_sum_units(b) * s->spacing, nn_max(seeming, NN_TINY));
+    const nn_winner winner = {{stiffness, nn_clamp(inertia - seeming * (seeming / inertia), 0, NN_HUGE),
                                nn_clamp(delay, s->spacing, NN_HUGE)},
                               nn_models_least(rival)};
     return winner;

@@ -20,8 +20,8 @@
 /* What a trial showed fades by this factor in each contest. */
 #define NN_TRIAL_KEPT NN_R(0.9995)
 
-/* `swings` counts the reversals of y that the models fit, `free_swings` all since the output was stuck
- * at a limit, and `left` those that remain of a trial; it is 0 with none on. `level` is the size of the
+/* `swings` counts the reversals of y that the models fit, less those that the setpoint ordered;
+ * `free_swings` all since the output was stuck at a limit; and `left` those that remain of a trial; it is 0 with none on. `level` is the size of the
  * oscillation at the cut, as a value of pp, and `clipped` says if it reached a limit. `peak` is the
  * greatest envelope since. After a failed trial, oscillations up to `tolerated` are left alone.
  * A `suspicion` above 1/2 stands for other evidence that the loop itself oscillates. */
@@ -48,7 +48,8 @@ NN_INLINE void nn_trial_watch(nn_trial *s, const nn_models *models, nn_mask due,
     /* Clipping makes harmonics, which first-order models miss. */
     const nn_lane allowed = nn_select(nn_trial_clipping(s), NN_MISFIT_ROUGH, NN_MISFIT_CLOSE);
     const nn_mask fits = fresh & (models->misfit < allowed) & nn_models_filled(models);
-    s->swings = nn_select(due & nn_not(fits), 0, s->swings + turns);
+    const nn_lane ordered = nn_select(due & nn_models_driven(models), models->setpoint_turns, 0);
+    s->swings = nn_select(due & nn_not(fits), 0, nn_max(s->swings + turns - ordered, -1));
 
     /* Tolerance also ends when the oscillation has fallen to a hundredth of its amplitude. */
     const nn_lane kept = nn_select(due, NN_TRIAL_KEPT, 1);

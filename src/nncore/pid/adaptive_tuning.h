@@ -18,6 +18,9 @@
  * is how ki depends on the delay. */
 #define NN_ADAPTIVE_RANGE NN_R(32)
 
+/* The slow edge takes the delay to be at least this many samples. */
+#define NN_ADAPTIVE_LEAST_SAMPLES NN_R(3)
+
 typedef struct {
     nn_lane gains[3];
     nn_mask at_bound;
@@ -61,13 +64,17 @@ static inline nn_tuning nn_tuning_for(const nn_loop *s, nn_plant_model m, nn_lan
     const nn_lane a = m.a, per_delay = 1 / m.delay, v = nn_bounded(m.b * per_delay);
     const nn_lane lead = nn_min(derivative_time * per_delay, NN_R(0.5)), f = 1 + lead / 2;
 
-    const nn_lane slow_kp = nn_tuning_strength(m) + NN_R(0.15) * v * lead;
+    /* Gains for a shorter delay would depend on the plant at frequencies that the filters hide. */
+    const nn_plant_model wary = {a, m.b, nn_max(m.delay, NN_ADAPTIVE_LEAST_SAMPLES * s->port.dt)};
+    const nn_lane wary_v = nn_bounded(m.b / wary.delay);
+    const nn_lane slow_kp = nn_tuning_strength(wary) + NN_R(0.15) * wary_v * lead;
+    const nn_lane slow_ki = (NN_R(0.55) * a + NN_R(0.065) * wary_v) * f / wary.delay;
+
     const nn_lane kp = nn_tuning_band(kp0, slow_kp, NN_R(0.35) * a + NN_R(0.65) * v * f, doubt);
     const nn_lane allowed_kp = nn_tuning_allowed(s, NN_P, kp);
 
     const nn_lane fast_ki = (NN_R(0.65) * a * f + NN_R(0.11) * v * (1 + 2 * lead)) * per_delay;
-    const nn_lane ki = nn_tuning_band(ki0, (NN_R(0.55) * a + NN_R(0.065) * v) * f * per_delay,
-                                      nn_min(fast_ki, nn_tuning_damped_ki(m, allowed_kp)), doubt);
+    const nn_lane ki = nn_tuning_band(ki0, slow_ki, nn_min(fast_ki, nn_tuning_damped_ki(m, allowed_kp)), doubt);
 
     /* At high frequency the loop gain tends to kd / b. */
     const nn_lane kd = nn_min(nn_select(kp0 > 0, derivative_time * allowed_kp, kd0),
