@@ -4,6 +4,7 @@ python -m benchmarks.firmware [FILE ...]    saved controllers, in place of the u
 """
 
 import argparse
+import os
 import re
 import subprocess
 import tempfile
@@ -31,7 +32,8 @@ def footprint(thing: Any, dtype: str) -> Footprint:
     with tempfile.TemporaryDirectory() as folder:
 
         def run(command: str) -> str:
-            return subprocess.check_output(command.split(), cwd=folder, text=True)
+            uncached = os.environ | {"CCACHE_DISABLE": "1"}  # a cache hit has no call graph
+            return subprocess.check_output(command.split(), cwd=folder, env=uncached, text=True)
 
         def flash(functions: list[str]) -> int:
             kept = "".join(f",--undefined={function}" for function in functions)
@@ -64,6 +66,13 @@ def usual() -> dict[str, Any]:
     family = (nc.PID, nc.NeuronPID, nc.BPPID, nc.RBFPID, nc.AdaptivePID)
     things: dict[str, Any] = {law.__name__: law(2, 1, 0.1, dt=0.1, limits=(0, 1)) for law in family}
     things |= {f"{law.__name__}.textbook": law.textbook() for law in family[1:4]}
+    u = nc.signals.random_steps(600, -1, 1)
+    plant = nc.plants.Difference([0, 0.2], [1, -0.8]).start()
+    y = [0, *(plant.step(value + value**3 / 2) for value in u[:-1])]
+    for scheme in (nc.DirectInverse, nc.NARMAL2, nc.Predictive):
+        things[scheme.__name__] = scheme.from_data(u, y, dt=1, limits=(-1, 1))
+    things["Model, 8 units"] = nc.identify(u, y, structure="network", order=2, hidden=8)
+    things["RBF, 16 units on 2 inputs"] = nc.RBF([(i // 4, i % 4) for i in range(16)])
     return things | {"MLP([4, 16, 2])": nc.MLP([4, 16, 2]), "RLS(4)": nc.RLS(4)}
 
 
@@ -75,7 +84,7 @@ def main() -> None:
     print("| |", " | ".join(columns), "|\n|---|---|---|---|---|")
     for name, thing in things.items():
         pairs = zip(footprint(thing, "float32"), footprint(thing, "float64"), strict=True)
-        print(f"| `{name}` |", " | ".join(f"{one:,} ({two:,})" for one, two in pairs), "|")
+        print(f"| {name} |", " | ".join(f"{one:,} ({two:,})" for one, two in pairs), "|")
 
 
 if __name__ == "__main__":

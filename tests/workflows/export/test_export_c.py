@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from nncontrol.workflows.export.image import literal
+from scipy.signal import lfilter
 
 from tests.workflows.export.toolchains import (
     HOST,
@@ -51,6 +52,24 @@ def test_laws_and_precisions_link_into_one_program(tmp_path):
         n_forward(&n, &x, &y); printf("%g %g %g", a_step(&a, 1, 0), (double)b_step(&b, 1, 0), y);"""
     expected = [2.1, 4.1, network.forward([0.5])[0]]
     assert list(map(float, printed_by(tmp_path, "abn", body))) == pytest.approx(expected, 1e-5)
+
+
+def test_a_scheme_takes_a_preview(tmp_path):
+    u = nc.signals.random_steps(100, -1, 1)
+    model = nc.identify(u, lfilter([0, 0.1], [1, -0.9], u), 1, structure="first_order", delay=1)
+    controller = nc.Predictive.from_model(
+        model, limits=(-5, 5), horizon=5, moves=3, move_weight=0.01, preview=True
+    )
+    header, _ = nc.export_c(controller, tmp_path, "a")
+    assert "wanted at the next sample" in header.read_text()
+    body = """a_t c; const double r[] = {0, 0, 0.5}, y = 0; a_init(&c);
+        printf("%a ", a_step_values(&c, r, 3, &y, 1, A_DT, 0));
+        printf("%a ", a_step_values(&c, r, A_REFERENCES + 1, &y, 1, A_DT, 0));
+        printf("%d", (int)a_faults(&c));"""
+    first, held, faults = map(float.fromhex, printed_by(tmp_path, "a", body))
+    assert first == pytest.approx(controller.step([0, 0, 0.5], 0), abs=1e-10)
+    assert abs(first) > 0.01
+    assert (held, faults) == (first, 1)
 
 
 def test_stored_state_that_does_not_fit_is_refused(tmp_path):

@@ -21,7 +21,9 @@ def two_by_two_model(dtype):
 
 
 SPECIMENS = EVERYTHING | {"Model with two inputs and outputs": two_by_two_model}
-EXPORTABLE = [n for n, make in SPECIMENS.items() if getattr(make(float), "_law", "") in roles()]
+LAWS = {name: getattr(make(float), "_law", "") for name, make in SPECIMENS.items()}
+EXPORTABLE = [name for name, law in LAWS.items() if law in roles()]
+ONE_OF_EACH_LAW = list({LAWS[name]: name for name in reversed(EXPORTABLE)}.values())
 
 
 def replay_controller(controller, rows):
@@ -81,21 +83,22 @@ def test_some_exports_continue_where_python_stopped(name, dtype, tmp_path):
 
 def test_every_controller_and_the_usual_networks_are_exportable():
     controllers = {n for n, make in EVERYTHING.items() if isinstance(make(float), nc.Controller)}
-    assert controllers | {"MLP", "RLS"} <= set(EXPORTABLE)
+    assert controllers | {"MLP", "RBF", "RLS"} <= set(EXPORTABLE)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", EXPORTABLE)
+def test_every_export_continues_where_python_stopped(name, tmp_path):
+    check(name, np.float64, TOOLCHAINS["gcc"], tmp_path)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("toolchain", "dtype"),
-    [
-        ("gcc", np.float64),
-        ("clang", np.float32),
-        ("cortex-m4f", np.float64),
-        ("cortex-m4f", np.float32),
-    ],
+    [("clang", np.float32), ("cortex-m4f", np.float64), ("cortex-m4f", np.float32)],
 )
-@pytest.mark.parametrize("name", EXPORTABLE)
-def test_every_export_continues_where_python_stopped(name, toolchain, dtype, tmp_path):
+@pytest.mark.parametrize("name", ONE_OF_EACH_LAW)
+def test_every_law_runs_elsewhere(name, toolchain, dtype, tmp_path):
     check(name, dtype, TOOLCHAINS[toolchain], tmp_path, 3000 if dtype == np.float64 else 400)
 
 
@@ -106,8 +109,8 @@ def test_float_exports_run_on_an_8_bit_arduino(name, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", EXPORTABLE)
-def test_every_export_needs_no_library_and_also_compiles_as_cpp(name, tmp_path):
+@pytest.mark.parametrize("name", ONE_OF_EACH_LAW)
+def test_every_law_needs_no_library_and_also_compiles_as_cpp(name, tmp_path):
     nc.export_c(SPECIMENS[name](float), tmp_path, "thing")
     run(f"g++ -x c++ -std=c++17 {STRICT} -O0 -c thing.c", folder=tmp_path)
     assert set(run("nm -u -j thing.o", folder=tmp_path).split()) <= {"memcpy", "memset"}

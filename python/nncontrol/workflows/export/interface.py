@@ -140,7 +140,11 @@ def interface_of(thing: Block, role: str, source: str) -> Interface:
     fields = {field.name for field in layout.fields}
     if role == "CONTROLLER":
         several = inputs > 1 or outputs > 1
-        functions = [_STEP, _STEP_WITH, *[_STEP_VALUES] * several, _TRACK, _FREEZE, _RESET]
+        ahead = "\nHere r is the value wanted at the next sample." * bool(
+            getattr(thing, "_lead", 0)
+        )
+        step = _STEP._replace(doc=_STEP.doc + ahead)
+        functions = [step, _STEP_WITH, *[_STEP_VALUES] * several, _TRACK, _FREEZE, _RESET]
         functions += [_GAINS] * ("loop.gains" in fields) + [_faults("${law}_port(s)->faults")]
         return Interface(
             {"REFERENCES": inputs, "MEASUREMENTS": outputs} if several else {}, functions
@@ -153,5 +157,6 @@ def interface_of(thing: Block, role: str, source: str) -> Interface:
         if f"nn_{layout.name}_correct(" in source:
             functions.append(_CORRECT_ONE if outputs == 1 else _CORRECT_ALL)
     functions += [_RESET] * (f"nn_{layout.name}_reset(nn_{layout.name} *s)" in source)
-    functions += [_faults("s->faults")] * ("faults" in fields)
+    if any(name.rpartition(".")[2] == "faults" for name in fields):
+        functions.append(_faults(f"s->{layout.field('faults').name}"))
     return Interface({"INPUTS": inputs, "OUTPUTS": outputs}, functions)
