@@ -121,6 +121,12 @@ def test_the_wrong_sign_is_found_even_if_limits_keep_it_bounded():
 def test_a_slow_or_offset_loop_is_not_called_unstable():
     assert nc.verify(nc.PID(2, dt=0.1), LAGGED, load=1, cases=8)
     assert nc.verify(nc.PID(0.5, 0.05, dt=0.1), LAGGED, gain=(0.01, 1), load=1, cases=16)
+    assert nc.verify(nc.PID(1, 0.1, dt=0.2), TransferFunction([1], [1, 0]), gain=0.005, cases=8)
+
+
+def test_an_angle_is_judged_the_short_way_round():
+    controller, shaft = nc.PID(1, dt=0.1, wrap=360), TransferFunction([1], [1, 0])
+    assert nc.verify(controller, shaft, setpoints=(0, 350), settling_time=5, cases=8)
 
 
 def test_the_gain_acts_about_the_operating_point():

@@ -40,7 +40,11 @@ def parameters_of(maker: Any) -> tuple[set[str], bool]:
 
 
 def made_plant(maker: Any, parameters: dict[str, Any]) -> Any:
-    plant = as_plant(maker(**parameters) if is_maker(maker) else maker)
+    try:
+        plant = as_plant(maker(**parameters) if is_maker(maker) else maker)
+    except TypeError as error:
+        given = f"the parameters {list(parameters)}" if parameters else "no parameters"
+        raise TypeError(f"could not make a plant from {given}: {error}") from error
     if not hasattr(plant, "start"):
         raise TypeError(
             "plant must be from nncontrol.plants, a model, a linear system, or a function of named "

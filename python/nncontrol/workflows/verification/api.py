@@ -185,7 +185,9 @@ def _hold(
     to_settle = 2.5 * bounds.get("settling_time", 0) / rig.dt
     if given is None:
         delay, lag = (space.ranges[name].high for name in ("extra_delay", "lag"))
-        usual = rig.usual_hold(controller, space.first_setpoint) * max(lag, 1)
+        # The swing of an integrating plant slows with the root of its gain.
+        weakness = 0.5 / math.sqrt(space.ranges["gain"].low * space.ranges["drift"].low)
+        usual = rig.usual_hold(controller, space.first_setpoint) * max(lag, weakness, 1)
         samples = max(usual, 6 * delay / rig.dt, to_settle)
     else:
         samples = checks.positive("hold", given) / rig.dt

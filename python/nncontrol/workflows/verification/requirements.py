@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...controllers.base import Controller
+from ...controllers.pid import PIDFamily
 from .case import Array, Case
 from .rig import Rig
 
@@ -70,7 +71,7 @@ class Judge:
         r, y, u = self.rig.run(self.controller, cases)
         figures, severities = {}, {}
         with np.errstate(all="ignore"):
-            e = np.nan_to_num(r - y, nan=1e100, posinf=1e100, neginf=-1e100)
+            e = np.nan_to_num(self._wrapped(r - y), nan=1e100, posinf=1e100, neginf=-1e100)
             if self.bounded:
                 figures["bounded"], severities["bounded"] = self._stability(e, u, cases[0].hold)
             for name, bound in self.bounds.items():
@@ -90,6 +91,11 @@ class Judge:
         if name == "bounded":
             return _INSTABILITIES[int(value)]
         return _WORDING[name].format(value=value, bound=self.bounds[name])
+
+    def _wrapped(self, difference: Array) -> Array:
+        """The short way round, if the controller takes y for an angle."""
+        period = self.controller._get("wrap") if isinstance(self.controller, PIDFamily) else 0
+        return difference - period * np.round(difference / period) if period else difference
 
     def _stability(self, e: Array, u: Array, hold: int) -> tuple[Array, Array]:
         """The kind of instability, and a severity that grows with the movement left at the end."""
@@ -116,7 +122,7 @@ class Judge:
         """
         count, hold = len(cases[0].setpoints), cases[0].hold
         steps = np.diff([case.setpoints for case in cases], prepend=self.rig.rest_output)
-        loads = np.zeros_like(steps)
+        steps, loads = self._wrapped(steps), np.zeros_like(steps)
         for row, case in zip(loads, cases, strict=True):
             row[: len(case.loads)] = np.diff(case.loads, prepend=0)
         undisturbed = (loads == 0)[..., None] | (np.arange(hold) < hold // 2)
@@ -142,5 +148,5 @@ class Judge:
 
     def _worse_by(self, cases: Sequence[Case], e: Array, u: Array) -> Array:
         r, y, _ = self.rig.run(self.baseline, cases)
-        theirs = np.nan_to_num(np.abs(r - y).mean(axis=1), nan=np.inf, posinf=np.inf)
+        theirs = np.nan_to_num(np.abs(self._wrapped(r - y)).mean(axis=1), nan=np.inf, posinf=np.inf)
         return np.asarray(np.abs(e).mean(axis=1) / np.maximum(theirs, 1e-6 * self.span))
