@@ -66,7 +66,7 @@ def inversion(ours: Any) -> tuple[Any, Any]:
             z[:lags], z[lags:] = y, u0
             kept[0], kept[1], kept[2] = 1, y - predict(z, inside), r
         else:
-            expected = predict(z, inside) + kept[1]
+            expected = kept[5]
             for i in range(lags - 1, -1, -1):
                 z[i] = (z[i - 1] if i else expected) + gains[i] * (y - expected)
             kept[1] += gains[lags] * (y - expected)
@@ -79,15 +79,22 @@ def inversion(ours: Any) -> tuple[Any, Any]:
         free = predict(z, inside)
         gap = r - remainder * (r - trend - z[0]) - free - kept[1]
         if sees_gap:
-            z[count] = np.tanh(gap / usual_gap)
+            z[count] = gap / (usual_gap + abs(gap))
         exponent = min(max(forward(z, slope[0], slope[1], slope[2], slope[3]), least), most)
         z[lags] = min(max(last + direction * np.exp(-exponent) * gap, low), high)
-        rise = predict(z, inside) - free
-        if rise * gap > 1.1 * gap * gap:
-            z[lags] = last + (z[lags] - last) * gap / rise
+        miss, other, other_miss = predict(z, inside) - free - gap, last, -gap
+        for _ in range(5 if miss * gap > 0.1 * gap * gap else 0):
+            before, miss_before = z[lags], miss
+            z[lags] += (other - before) * miss / (miss - other_miss)
+            miss = predict(z, inside) - free - gap
+            if abs(miss) <= 0.1 * abs(gap):
+                break
+            same = (miss > 0) == (miss_before > 0)
+            other, other_miss = (other, other_miss / 2) if same else (before, miss_before)
+        kept[5] = free + gap + miss + kept[1]
         return u_centre + u_spread * z[lags]
 
-    return step, np.zeros((3, max(count + 1, 5)))
+    return step, np.zeros((3, max(count + 1, 6)))
 
 
 def textbook(ours: Any) -> tuple[Any, Any]:

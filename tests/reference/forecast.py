@@ -66,12 +66,20 @@ def inverted(forecast, slope, sees_gap, direction, bounds, usual_gap, remainder,
     target = aims[-1] - remainder * (aims[0] - forecast.trend - forecast.decided[-1])
     f = forecast.outcome([last])[-1]
     x = forecast.model.regressors(forecast.decided, [*forecast.us, last])
-    x = np.r_[x, np.tanh((target - f) / usual_gap)] if sees_gap else x
+    gap = target - f
+    x = np.r_[x, gap / (usual_gap + abs(gap))] if sees_gap else x
     g = direction * np.exp(np.clip(slope.forward(x)[0], *bounds))
-    u = np.clip(last + (target - f) / g, *limits)
-    rise = forecast.outcome([u])[-1] - f
-    overshoots = rise * (target - f) > 1.1 * (target - f) ** 2
-    return last + (u - last) * (target - f) / rise if overshoots else u
+
+    def tried(u):
+        return u, (forecast.outcome([u])[-1] - target) / gap
+
+    ends = [(last, -1), tried(np.clip(last + gap / g, *limits))]
+    for _ in range(5 if ends[1][1] > 0.1 else 0):
+        (a, miss_a), (b, miss_b) = ends
+        if abs(miss_b) > 0.1:
+            new = tried((a * miss_b - b * miss_a) / (miss_b - miss_a))
+            ends = [(b, miss_b) if new[1] * miss_b < 0 else (a, miss_a / 2), new]
+    return ends[1][0]
 
 
 def plan_cost(forecast, plan, move_weight):

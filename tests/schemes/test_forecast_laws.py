@@ -45,7 +45,7 @@ def wiring(dtype):
 
 @given(shapes, st.integers(1, 3), st.booleans(), st.booleans(), precisions, generators)
 def test_inversion_matches_reference(shape, horizon, sees_gap, preview, dtype, random):
-    model, plain = models(shape, 0.2, random)
+    model, plain = models(shape, 0.4, random)
     slope, plain_slope = networks([shape[0] + shape[1] + sees_gap, 5, 1], 1, random)
     correction = random.uniform(0, 0.4, shape[0] + 1)
     own = {"least": -1.0, "most": 0.3, "usual_gap": 0.7, "remainder": 0.4, "correction": correction}
@@ -59,8 +59,10 @@ def test_inversion_matches_reference(shape, horizon, sees_gap, preview, dtype, r
         u = reference.inverted(theirs, plain_slope, sees_gap, 1, (-1, 0.3), 0.7, 0.4, LIMITS)
         given_u = ours.step(outward(r, Y_SCALE), outward(y, Y_SCALE), feedforward=0.0)
         assert_close(given_u, outward(u, U_SCALE), dtype)
-        theirs.us.append(random.uniform(*LIMITS) if k % 4 == 3 else u)
-        ours.track(outward(theirs.us[-1], U_SCALE))
+        if k % 4 == 3:
+            u = random.uniform(*LIMITS)
+            ours.track(outward(u, U_SCALE))
+        theirs.us.append(u)
 
 
 @settings(max_examples=25)

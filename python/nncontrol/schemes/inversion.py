@@ -200,7 +200,8 @@ def _slope_network(
         # Most moves in a loop are small, so small ones are drawn more often.
         move = (random.uniform(-1, 1, len(last)) - last) * random.uniform(0.1, 1, len(last)) ** 2
         slopes = _secants(model, horizon, last, last + move)
-        inputs = np.column_stack([inputs, np.tanh(slopes * move / usual)])
+        gap = slopes * move
+        inputs = np.column_stack([inputs, gap / (usual + np.abs(gap))])
     targets = np.log(np.maximum(direction * slopes, 0.05 * usual))
 
     net = MLP([inputs.shape[1], SLOPE_UNITS, 1], seed=seed)

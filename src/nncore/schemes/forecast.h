@@ -20,7 +20,8 @@
 #define NN_TREND_FADE NN_R(0.95)
 
 /* ys is y(k+1-output_lags) .. y(k+D-1+horizon), and us is u(k-past_inputs) .. u(k-1+horizon).
- * With `finds_rest`, the first sample assumes the input that holds y, in place of u0. */
+ * With `finds_rest`, the first sample assumes the input that holds y, in place of u0.
+ * A law sets `foreseen` if it has predicted the next output from the input that it gave. */
 #define NN_FORECAST_FIELDS(X)                                                      \
     X(PART, port, nn_port)                                                         \
     X(PART, model, nn_narx)                                                        \
@@ -30,6 +31,7 @@
     X(OPTION, finds_rest, 0, 0, 1)                                                 \
     X(ARRAY, correction, SETTING, s->model.output_lags + 1)                        \
     X(STATE, started, 0)                                                           \
+    X(STATE, foreseen, 0)                                                          \
     X(STATE, tracked, 0)                                                           \
     X(STATE, disturbance, 0)                                                       \
     X(STATE, feedforward, 0)                                                       \
@@ -79,7 +81,9 @@ NN_INLINE void nn_forecast_observe(nn_forecast *s, nn_real y) {
     const int32_t lags = s->model.output_lags;
     const nn_real *correction = NN_ARRAY(s, correction), *acting = NN_ARRAY(s, us) + s->model.input_lags - 1;
     nn_real *ys = NN_ARRAY(s, ys);
-    nn_real newer = nn_narx_next(&s->model, ys + lags - 1, acting) + s->disturbance;
+    const int known = s->foreseen || s->model.delay > 1;
+    nn_real newer = known ? ys[lags] : nn_narx_next(&s->model, ys + lags - 1, acting) + s->disturbance;
+    s->foreseen = 0;
     const nn_real error = y - newer;
     for (int32_t i = 0; i < lags; i++) {
         const nn_real older = ys[lags - 1 - i];
@@ -141,9 +145,12 @@ NN_INLINE nn_real nn_forecast_output(nn_forecast *s, nn_sample in) {
 #define NN_FORECAST_FAMILY(T)                                                   \
     static inline void T##_follow(T *s, nn_lane u) {                            \
         nn_port_emit(&s->forecast.port, u);                                     \
-        s->forecast.tracked = 1;                                                \
+        s->forecast.tracked = 1, s->forecast.foreseen = 0;                                                \
     }                                                                           \
-    static inline void T##_refresh(T *s) { nn_port_emit(&s->forecast.port, s->forecast.port.output); } \
+    static inline void T##_refresh(T *s) {                                      \
+        nn_port_emit(&s->forecast.port, s->forecast.port.output);               \
+        s->forecast.foreseen = 0;                                               \
+    }                                                                           \
     static inline void T##_reset(T *s) { T##_clear(s); }
 
 #endif

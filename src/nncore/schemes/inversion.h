@@ -9,15 +9,17 @@
  *
  * Written about u(k-1), the law rests only where f = target, however roughly N was fitted; and through
  * the exponential it never divides by zero or pushes the wrong way. A move that the model shows to
- * overshoot is shortened along the secant. m is 1 unless that would make u ring. */
+ * overshoot is shortened. m is 1 unless that would make u ring. */
 #ifndef NN_SCHEMES_INVERSION_H
 #define NN_SCHEMES_INVERSION_H
 
 #include "forecast.h"
 
-#define NN_OVERSHOOT NN_R(1.1)
+#define NN_CLOSE_ENOUGH NN_R(0.1)
+#define NN_SHORTENINGS 5
 
-/* N takes z with u(k-1) in place of u(k), then for a direct inverse tanh((target - f) / usual_gap).
+/* N takes z with u(k-1) in place of u(k), then for a direct inverse gap / (usual_gap + |gap|), where
+ * gap = target - f.
  * Its output is held between least and most, the range that it was fitted over. */
 #define NN_INVERSION_FIELDS(X)                                                                    \
     X(PART, forecast, nn_forecast)                                                                \
@@ -41,6 +43,22 @@ NN_INLINE nn_real nn_inversion_held(nn_forecast *forecast, nn_real u) {
     return y;
 }
 
+/* The plan overshoots the target by `miss`, and the last input falls short by `gap`. This closes in on
+ * the input between them by false position, halving the miss of an end that stays (the Illinois rule). */
+NN_KERNEL void nn_inversion_shorten(nn_forecast *forecast, nn_real target, nn_real gap, nn_real miss) {
+    nn_real other = nn_forecast_plan(forecast)[-1], other_miss = -gap, u = nn_forecast_plan(forecast)[0];
+    for (int pass = 0; pass < NN_SHORTENINGS && nn_abs(miss) > NN_CLOSE_ENOUGH * nn_abs(gap); pass++) {
+        const nn_real next = u + (other - u) * (miss / (miss - other_miss));
+        const nn_real next_miss = nn_inversion_held(forecast, next) - target;
+        if ((next_miss > 0) == (miss > 0)) {
+            other_miss /= 2;
+        } else {
+            other = u, other_miss = miss;
+        }
+        u = next, miss = next_miss;
+    }
+}
+
 /* Ends a sample that nn_forecast_sense began: the output that brings y to `target`. */
 NN_INLINE nn_lane nn_inversion_reach(nn_inversion *s, nn_sample in, nn_real target) {
     nn_forecast *forecast = &s->forecast;
@@ -51,12 +69,14 @@ NN_INLINE nn_lane nn_inversion_reach(nn_inversion *s, nn_sample in, nn_real targ
 
     nn_real *input = NN_ARRAY(&s->slope, input);
     for (int32_t i = 0; i < model->regressors; i++) input[i] = nn_narx_regressor(model, y, plan, i);
-    if (s->slope.inputs > model->regressors) input[model->regressors] = nn_tanh(gap / s->usual_gap);
+    if (s->slope.inputs > model->regressors) input[model->regressors] = gap / (s->usual_gap + nn_abs(gap));
     const nn_real per_gap = s->direction * nn_exp(-nn_clamp(*nn_mlp_run(&s->slope), s->least, s->most));
 
     nn_forecast_bounds(forecast, in, &low, &high);
-    const nn_real u = nn_clamp(last + per_gap * gap, low, high), rise = nn_inversion_held(forecast, u) - free;
-    if (rise * gap > NN_OVERSHOOT * gap * gap) plan[0] = last + (u - last) * (gap / rise);
+    const nn_real u = nn_clamp(last + per_gap * gap, low, high), miss = nn_inversion_held(forecast, u) - target;
+    if (NN_RARELY(miss * gap > NN_CLOSE_ENOUGH * gap * gap) && last >= low && last <= high)
+        nn_inversion_shorten(forecast, target, gap, miss);
+    forecast->foreseen = 1;
     return nn_port_emit(&forecast->port, nn_forecast_output(forecast, in));
 }
 

@@ -34,9 +34,8 @@ NN_KERNEL void nn_learner_apply(nn_learner *s, nn_real reach) {
     for (int32_t i = 0; i < s->net.depth; i++) {
         nn_dense *layer = nn_mlp_layer(&s->net, i);
         const nn_dense *start = nn_mlp_layer(&s->start, i);
-        const uint64_t bytes = NN_MATRIX_BYTES(layer->outputs, layer->inputs, layer->by_rows);
         nn_learner_move(NN_VECS(layer, weights), NN_VECS(layer, weight_steps), NN_VECS(start, weights),
-                        (int32_t)(bytes / sizeof(nn_vec)), s->net.momentum, reach);
+                        (int32_t)nn_dense_weight_vectors(layer), s->net.momentum, reach);
         nn_learner_move(NN_VECS(layer, bias), NN_VECS(layer, bias_steps), NN_VECS(start, bias),
                         NN_VECTORS(layer->outputs), s->net.momentum, reach);
     }
