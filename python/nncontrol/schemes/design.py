@@ -77,14 +77,15 @@ class Trial:
         loads = random.choice([-0.03, 0.03], 2 * half) * (high - low) / 2
         self.load = np.roll(np.repeat(loads, stretch), stretch // 2)
         self.rest = float(model.resting_inputs(np.array([middle]))[0])
-        self.middle, self.reach = middle, reach
+        self.middle, self.reach, self.power = middle, reach, _input_power(model, self.rest)
         self.noise = random.normal(0, max(model.noise, LEAST_NOISE), len(self.r))
 
     def score(self, controller: Controller) -> float:
         """The mean absolute error, with a little for moving u."""
         total = 0.0
-        for gain, later, weight in CASES:
+        for effect, later, weight in CASES:
             controller.reset()
+            gain = effect ** (1 / self.power)
             plant = _Late(self.model, min(round(self.model.delay * (1 + later)), 10_000))
             load = self.load + self.rest * (1 / gain - 1)
             run = simulate(controller, plant, self.r, load=load, noise=self.noise, gain=gain)
@@ -98,6 +99,16 @@ class Trial:
         late = simulate(controller, self.model, r, load=self.load[0]).y[-self.stretch :]
         if not np.abs(late - r[0]).mean() < UNSETTLED:
             raise ValueError(f"no setting holds the plant's model at a setpoint; {advice}")
+
+
+def _input_power(model: NarxNetwork, rest: float) -> float:
+    """How fast the effect of u grows with its size: 3 for a cube, and never below 1."""
+
+    def effect(size: float) -> float:
+        up, down = (model.held(np.full(len(model.past_y), rest + u), 3) for u in (size, -size))
+        return float(np.abs(up - down).mean()) + 1e-300
+
+    return max(float(np.log2(effect(0.6) / effect(0.3))), 1.0)
 
 
 def _response_time(model: NarxNetwork) -> int:
