@@ -80,7 +80,7 @@ class SupervisedPID(Loop):
         reset = max(self.reset * cut / (1 - share * (1 - cut)), 1 / 16)
         self.scale_at_cut = self.scale
         self.scale, self.reset = max(self.scale * cut * self.reset / reset, 1 / 32), reset
-        self.may_probe = False
+        self.may_probe, self.doubts = False, not proven and 0.6 < decay < 1.2
         if proven:
             self.keep_cut()
         self.record = self.peak_at_cut = swing.height
@@ -93,7 +93,7 @@ class SupervisedPID(Loop):
         decay = height / earlier.height if third else (height / max(last.height, 1e-99)) ** 2
         if last.reversed and decay > 0.25:
             mismatch = min(abs(swing.age - last.age), abs(swing.age - third * earlier.age))
-            rounded = swing.age < 3 * swing.top + 11.5
+            rounded = swing.age < 2.5 * swing.top + 11.75
             swing.regular = swing.reversed and rounded and mismatch < 0.2 * swing.age + 1.11
             if swing.regular:
                 self.evidence = min(self.evidence + min(swing.age / 15.99, 1), 1)
@@ -139,13 +139,16 @@ class SupervisedPID(Loop):
         if swing.width > self.longest:
             by = reset_by = 4
         elif swing.step:
-            from_rest = self.calm or self.last.height < height / 2
+            from_rest = (
+                self.evidence == 0 or max(self.last.height, self.earlier.height) < height / 8
+            )
             if not (held and from_rest and height < 1.501 * swing.step and swing.top > 1.5):
                 return
             if self.gains[1] if swing.lingered else not swing.first:
                 by = np.clip((swing.width / swing.top / 2.101) ** 2, 1, 2)
-            swing.followed = not (swing.lingered or swing.stepped or swing.first)
-            reset_by, goal = damped, 6
+            reset_by = damped
+            if self.reset > 0.9:
+                swing.followed, goal = not (swing.lingered or swing.stepped or swing.first), 6
         elif load:
             swing.lesson = min(1 - overshoot / 0.12, 1)
             by = reset_by = damped
@@ -167,7 +170,10 @@ class SupervisedPID(Loop):
         kp, ki, _ = np.abs(self.gains)
         swing.clear = swing.height > 3 * self.band
         swing.free = swing.denied <= swing.height * (kp + ki * self.dt * swing.width) / 4
-        if swing.step or not self.check_oscillation(swing):
+        if swing.step and self.peak_at_cut and self.doubts:
+            self.scale, self.reset = max(self.scale, self.scale_at_cut), self.home[1]
+            self.peak_at_cut = 0.0
+        elif swing.step or not self.check_oscillation(swing):
             self.check_response(swing)
         if swing.step:
             self.end_unrest()

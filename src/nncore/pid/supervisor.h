@@ -43,6 +43,7 @@
 #define NN_CUT_JUDGED 4
 #define NN_CUT_RETRIED 128
 #define NN_CUT_HELPED NN_R(0.6)
+#define NN_STEADY_BELOW NN_R(1.2)
 #define NN_DEEPEST_CUT NN_R(0.4)
 
 /* No loop's own oscillation falls this much at once. Wild samples do, and their cuts are undone. */
@@ -62,7 +63,8 @@
 
 /* `scale_home` and `reset_home` are where an undone probe goes back to, and the sound values
  * are those of the last calm spell or clean response. The last lengths are 0 unless
- * those swings ended by reversing. `record` is the highest peak of the present unrest. */
+ * those swings ended by reversing. `record` is the highest peak of the present unrest. `doubts` is 1
+ * if the last cut was a probe of an oscillation so steady that a disturbance may force it. */
 #define NN_SUPERVISOR_FIELDS(X)             \
     X(PART, swing, nn_swing)                \
     X(STATE, scale, 1)                      \
@@ -83,6 +85,7 @@
     X(STATE, may_probe, 1)                  \
     X(STATE, peak_at_cut, 0)                \
     X(STATE, scale_at_cut, 0)               \
+    X(STATE, doubts, 0)                     \
     X(STATE, since_cut, NN_CUT_JUDGED)
 NN_FIELDS(nn_supervisor, NN_SUPERVISOR_FIELDS)
 NN_ONE_LOOP(nn_supervisor, NN_SUPERVISOR_FIELDS)
@@ -143,6 +146,7 @@ NN_INLINE void nn_supervisor_cut(nn_supervisor_one *s, const nn_ending *end, nn_
     s->scale = nn_real_max(s->scale * cut * s->reset / reset, s->least_scale);
     s->reset = reset;
     s->may_probe = 0;
+    s->doubts = NN_R(!proven && decay > NN_CUT_HELPED && decay < NN_STEADY_BELOW);
     if (proven) nn_supervisor_keep_cut(s);
     s->record = s->peak_at_cut = v->peak;
     s->records = s->records >= NN_RUNAWAY ? NN_RUNAWAY / 2 : 0;
@@ -165,7 +169,7 @@ NN_INLINE int nn_supervisor_check_oscillation(nn_supervisor_one *s, const nn_end
             nn_real_min(nn_real_abs(age - s->last_length), nn_real_abs(age - s->earlier_length));
         /* A long swing must be rounded as a sine is, unlike the response to a load that alternates. */
         v->regular = end->reversed && mismatch < NN_REGULAR_WITHIN * age + NN_R(1.11) * end->dt &&
-                     age < 3 * swing->top + NN_R(11.5) * end->dt;
+                     age < NN_R(2.5) * swing->top + NN_R(11.75) * end->dt;
         if (v->regular) s->evidence = nn_real_min(s->evidence + nn_real_min(age / (NN_SAMPLES_OF_EVIDENCE * end->dt), 1), 1);
         else if (!end->stepped && s->earlier_length > 0) s->evidence = nn_real_max(s->evidence - 2, NN_LEAST_EVIDENCE);
     }
@@ -204,10 +208,10 @@ NN_INLINE nn_real nn_supervisor_overshoot(const nn_swing_one *swing, const nn_en
     return end->reversed ? NN_SWING_FOOT : nn_real_clamp(beyond, -NN_SWING_FOOT, NN_SWING_FOOT);
 }
 
-/* A step from near rest, with a top long enough to time. */
+/* A step from near rest, with a top long enough to time. An unrest before it must be far smaller. */
 NN_INLINE int nn_supervisor_saw_step(const nn_supervisor_one *s, const nn_ending *end, nn_real peak) {
     return peak < NN_GROWTH * s->swing.step && s->swing.top > NN_R(1.5) * end->dt &&
-           (nn_supervisor_is_calm(s) || 2 * s->last_peak < peak);
+           (s->evidence == 0 || 8 * nn_real_max(s->last_peak, s->earlier_peak) < peak);
 }
 
 /* A new swing, not the tail of the last. A flat top is only a sensor's next level, and a swing that a
@@ -235,9 +239,12 @@ NN_INLINE void nn_supervisor_check_response(nn_supervisor_one *s, const nn_endin
         const int lingered = swing->width > NN_SWING_LINGERS * swing->top;
         const nn_real slowness = swing->width / (NN_SLUGGISH * swing->top);
         if (lingered ? end->ki > 0 : swing->started > 0) scale_by = nn_real_clamp(slowness * slowness, 1, 2);
-        v->followed = !lingered && !end->stepped && swing->started > 0;
         reset_by = damped;
-        goal = s->most_scale;
+        /* While ki is held back, the slowness is no fault of kp's. */
+        if (s->reset > NN_R(0.9)) {
+            v->followed = !lingered && !end->stepped && swing->started > 0;
+            goal = s->most_scale;
+        }
     } else if (held && v->free && nn_supervisor_saw_load(s, end, v->peak)) {
         v->lesson = nn_real_min(1 - overshoot / NN_BEST_OVERSHOOT, 1);
         scale_by = reset_by = damped;
@@ -260,11 +267,21 @@ NN_INLINE void nn_supervisor_check_response(nn_supervisor_one *s, const nn_endin
     if (s->scale >= 1 && s->reset >= 1) swing->longest = NN_HUGE;
 }
 
+/* Undoes a doubtful probe that a step has interrupted, or probes would pile up. Tells if it did. */
+NN_INLINE int nn_supervisor_drop_probe(nn_supervisor_one *s, const nn_ending *end) {
+    if (!end->learns || s->doubts * s->peak_at_cut == 0) return 0;
+    s->scale = nn_real_clamp(s->scale_at_cut, s->scale, s->most_scale);
+    s->reset = s->reset_home;
+    s->peak_at_cut = 0;
+    return 1;
+}
+
 NN_INLINE void nn_supervisor_judge_swing(nn_supervisor_one *s, const nn_ending *end, nn_verdict *v) {
     nn_swing_one *swing = &s->swing;
     v->clear = v->peak > NN_CLEAR_OF_NOISE * swing->band;
     v->free = 4 * swing->denied <= v->peak * (end->kp + end->ki * swing->width);
-    const int acted = swing->step == 0 && nn_supervisor_check_oscillation(s, end, v);
+    const int acted = swing->step > 0 ? nn_supervisor_drop_probe(s, end)
+                                      : nn_supervisor_check_oscillation(s, end, v);
     if (end->learns && !acted) nn_supervisor_check_response(s, end, v);
     if (swing->step > 0) {
         nn_supervisor_end_unrest(s);
