@@ -65,7 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--separator", metavar="CHARACTER", help="between the cells")
     add("--decimal", metavar="MARK", help="the decimal mark, . or ,")
     add("--day-first", action=argparse.BooleanOptionalAction, help="whether 03/04 is in April")
-    add("--encoding", help="such as cp932")
+    add("--encoding", help="such as cp1250")
 
 
 def run(arguments: argparse.Namespace) -> Report:

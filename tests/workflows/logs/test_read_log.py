@@ -89,6 +89,16 @@ NAMED = {
     "unix ms": table("timestamp,u,y\n", "17726184{ms:05d},{u},{y:.3f}"),
     "labelled": table("booting\n", "t:{t:.2f},u:{u},y:{y:.3f}"),
     "assigned": table("", "t={t:.2f} u={u} y={y:.3f}"),
+    "labels and units": table("", "t: {t:.2f} s  u: {u} %  y: {y:.3f} C"),
+    "labels and a status": table("", "t={t:.2f} u={u} y={y:.3f} OK"),
+    "tuples": table(row="({t:.2f}, {u}, {y:.3f})"),
+    "arrays": table("t u y\n", "[ {t:.2f} {u} {y:.3f}]"),
+    "bytes": table("b't,u,y\\r\\n'\n", "b'" + ROW + "\\r\\n'"),
+    "json lines": table("", '{{"t": {t:.2f}, "u": {u}, "y": {y:.3f}}}'),
+    "each row in one cell": table('"t,u,y"\n', f'"{ROW}"'),
+    "durations": table(row="0 days {at:%T.%f},{u},{y:.3f}"),
+    "compact date": table(row="{at:%Y%m%d_%H%M%S}.{f},{u},{y:.3f}", start="2026-03-04 23:59:59"),
+    "ctime": table(row="{at:%a %b %e %T}.{f} {at:%Y},{u},{y:.3f}", start="2026-03-04 23:59:59"),
     "serial monitor": table("", "{at:%H:%M:%S}.{f} -> u:{u} y:{y:.3f}"),
     "serial monitor header": table("09:59:59.000 -> u,y\n", "{at:%T}.{f} -> {u},{y:.3f}"),
     "clock over midnight": table(row="{at:%T}.{f},{u},{y:.3f}", start="2026-03-04 23:59:59"),
@@ -157,21 +167,40 @@ def test_title_over_a_table_without_names(read):
         ("Zeit,Stellgröße,Temperatur [°C]", "cp1252"),
         ("temps,débit [µl/s],température", "cp1252"),
         ("Время,Вход,Температура", "cp1251"),
+        ("time,u,y (°C)", "cp1252"),
+        ("t,T°,µ", "cp1252"),
+        ("tiempo,señal,presión", "cp1252"),
         ("时间,输入,温度", "gbk"),
+        ("t,I µA,T°C", "cp1252"),
+        ("時刻,入力,炉内温度", "cp932"),
+        ("時間,ヒーター,センサー", "cp932"),
+        ("시간,입력,온도", "cp949"),
+        ("χρόνος,είσοδος,έξοδος", "cp1253"),
+        ("t,Ω,µ°±→✓", "utf-8"),
         ("時刻,入力,温度", "utf-8-sig"),
         ("الوقت,دخل,خرج", "utf-8"),
         ("ώρα,είσοδος,έξοδος", "utf-16-be"),
         ("समय,निवेश,तापमान", "utf-32"),
     ],
 )
-def test_headers_in_any_script(read, header, saved_as):
-    log = read(table(header + "\n"), saved_as)
+@pytest.mark.parametrize("preamble", ["", "# a setting of the instrument\n" * 30], ids=len)
+def test_headers_in_any_script(read, header, saved_as, preamble):
+    log = read(table(preamble + header + "\n"), saved_as)
     assert log.names == tuple(header.split(","))
     assert_same_rows(log)
 
 
 def test_named_encoding(read):
-    assert read(table("時刻,入力,温度\n"), "cp932", encoding="cp932").names[2] == "温度"
+    assert read(table("czas,moc,prędkość\n"), "cp1250", encoding="cp1250").names[2] == "prędkość"
+
+
+def test_a_wrapped_row_that_is_cut_short(read):
+    with pytest.warns(LogWarning, match="cut short"):
+        assert_same_rows(read(NAMED["tuples"] + "(2.00, 50.0, 28.525"))
+
+
+def test_one_quoted_number_is_not_a_row(read):
+    np.testing.assert_allclose(read(table("y\n", '"{y:.4f}"', mark=","))["y"], Y)
 
 
 def test_columns_by_loose_name(read):

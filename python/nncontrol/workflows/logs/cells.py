@@ -12,7 +12,8 @@ from .stamps import is_stamp
 
 SPREADSHEET_ERROR = r"#(?:N/A|NV|NA|DIV/0!|VALUE!|WERT!|REF!|NUM!|NULL!|NAME\?)"
 MISSING = re.compile(rf"|-+|[\u2013\u2014?]|-?nan|n/?a|null|none|ovf|{SPREADSHEET_ERROR}", re.I)
-WORDS = {"true": 1.0, "false": 0.0, "on": 1.0, "off": 0.0, "wahr": 1.0, "falsch": 0.0}
+WORDS = {"true": 1.0, "false": 0.0, "on": 1.0, "off": 0.0, "yes": 1.0, "no": 0.0}
+WORDS |= {"wahr": 1.0, "falsch": 0.0}
 WORDS |= {
     sign + word: float(sign + word) for sign in ("", "+", "-") for word in ("inf", "infinity")
 }

@@ -21,8 +21,7 @@ def read_header(
 ) -> Header:
     width = len(kinds)
     if dialect.labels:
-        names = [""] * (width - len(dialect.labels)) + list(dialect.labels)
-        return Header(names, [""] * len(names))
+        return _header(dialect.labels_by_column(lines), [], width)
     rows = [_aligned(row, kinds, dialect, lines[row.line - 1]) for row in above[-REACH:]]
     rows = [row for row in rows if not re.fullmatch(r"[-=_+:*]*", "".join(row.cells))]
     plain = [row for row in rows if not row.is_comment]

@@ -64,6 +64,8 @@ class Log:
     def name_of(self, key: str | int) -> str:
         """Return the full name of a column given by name or by position from 0."""
         if not isinstance(key, str):
+            if not hasattr(key, "__index__") or np.ndim(key):
+                raise TypeError(f"a column is given by one name or position, not {key!r}")
             if not -len(self.names) <= operator.index(key) < len(self.names):
                 raise IndexError(
                     f"there is no column at position {key}; the log has {len(self.names)}"

@@ -53,7 +53,7 @@ def read_log(
     day_first : bool, optional
         Whether 03/04/2026 is the third of April.
     encoding : str, optional
-        Such as ``"cp932"``.
+        Such as ``"cp1250"``.
 
     Returns
     -------

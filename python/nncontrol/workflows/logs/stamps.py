@@ -17,7 +17,7 @@ MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]{{0,6}}\.?"
 STAMP = re.compile(
     r"\[?(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
     r"(?P<date>\d{4}[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
-    rf"|\d\d?[- ]{MONTH}[- ](?:\d{{4}}|\d\d)|{MONTH} \d\d?,? \d{{4}})?"
+    rf"|\d\d?[- ]{MONTH}[- ](?:\d{{4}}|\d\d)|{MONTH} \d\d?,? \d{{4}}|\d{{1,5}} days)?"
     r"(?:(?(date)(?:[T_-]|,? +))(?P<first>\d{1,4}):(?P<second>[0-5]?\d)(?::(?P<third>[0-6]?\d))?"
     r"(?:[.,](?P<fraction>\d{1,12})|:(?P<millis>\d{3}))? ?(?P<half>[ap]\.?m\.?)?"
     r" ?(?:Z|UTC|GMT)?(?P<zone>[-+]\d\d(?::?\d\d)?)?)?\]?",
@@ -25,15 +25,28 @@ STAMP = re.compile(
 )
 ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 
+CTIME = re.compile(rf"[a-z]{{3}} ({MONTH}) +(\d\d?) ([\d:.]+) (\d{{4}})", re.I)
+COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)[T_ -](\d\d):?(\d\d):?(\d\d(?:\.\d+)?Z?)")
+
+
+def _parts(cell: str) -> re.Match[str] | None:
+    if other := CTIME.fullmatch(cell):
+        cell = other.expand(r"\1 \2 \4 \3")
+    elif other := COMPACT.fullmatch(cell):
+        cell = other.expand(r"\1-\2-\3 \4:\5:\6")
+    return STAMP.fullmatch(cell)
+
 
 def is_stamp(cell: str) -> bool:
-    match = STAMP.fullmatch(cell)
+    match = _parts(cell)
     return bool(match and (match["date"] or match["first"]))
 
 
 @functools.lru_cache(maxsize=1024)
 def day_numbers(date: str) -> tuple[float, float]:
     """Return a date's ordinal read day first, and month first; NaN where there is no such day."""
+    if date.lower().endswith("days"):  # a duration, as pandas writes it
+        return float(date[:-4]), float(date[:-4])
     first, second, third = re.findall(r"\d+|[a-z]+", date.lower())
     if len(first) == 4 and first.isdigit():
         readings = [(first, second, third)] * 2
@@ -61,7 +74,7 @@ class StampColumn:
     """
 
     def __init__(self, example: str, line: int, time_unit: float | None) -> None:
-        match = STAMP.fullmatch(example)
+        match = _parts(example)
         assert match is not None
         self.example, self.line = example, line
         self.has_date, self.has_clock = bool(match["date"]), bool(match["first"])
@@ -83,7 +96,7 @@ class StampColumn:
         return np.array([self.seconds(cell) for cell in cells]).reshape(-1, 2).T[: self.readings]
 
     def seconds(self, cell: str) -> tuple[float, float]:
-        match = STAMP.fullmatch(cell.strip())
+        match = _parts(cell.strip())
         if not match or bool(match["date"]) != self.has_date or not match[0].strip("[]"):
             return math.nan, math.nan
         date, first, second, third, fraction, millis, half, zone = match.groups()

@@ -91,11 +91,11 @@ class Table:
         split = self.layout.dialect.split
         cells, column = split(last), self.dense[-1]
         earlier = [row for row in map(split, before.rsplit("\n", 20)[-20:]) if len(row) > column]
-        if not earlier or not re.match(r"\W*\d|\s*-$", last):
+        if self.layout.dialect.wrapped and last.startswith(("(", "[", "{", "b'", '"')):
+            pass  # a whole row would have lost its wrapping
+        elif not earlier or not re.match(r"\W*\d|\s*-$", last) or len(cells) > column + 1:
             return text
-        if len(cells) > column + 1:
-            return text
-        if len(cells) == column + 1 and kind_of(cells[column]) in VALUES:
+        elif len(cells) == column + 1 and kind_of(cells[column]) in VALUES:
             shapes = {_fraction_length(row[column]) for row in earlier}
             if (
                 len(earlier) < 10

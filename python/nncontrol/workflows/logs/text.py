@@ -2,17 +2,19 @@
 
 import io
 from collections.abc import Iterator
-from typing import TextIO
+from typing import Any, TextIO
 
 from ...extras import require
 
 BLOCK = 1 << 20  # characters parsed at a time, and the longest line accepted
 SAMPLE = 1 << 16  # bytes from which the encoding is told
+HEAD = 2048  # characters that are judged
 
-# A header is too little text to choose among all code pages: "°C" is also valid Big5 and
-# Shift JIS. These few can be told apart.
+# A header is little text, and often reads equally well in several code pages; the earlier in this
+# list then wins. Others, such as Big5 and Central European, would take Western text for their own.
 UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-ENCODINGS = [*UNICODE, "cp1252", "cp1251", "gb2312"]
+CODE_PAGES = ["cp1252", "cp1251", "gb2312", "euc_kr", "cp1253", "cp932"]
+ENCODINGS = UNICODE + CODE_PAGES
 ARCHIVES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
 
 
@@ -25,15 +27,24 @@ def as_text(file: "io.BufferedReader[io.FileIO]", encoding: str | None) -> TextI
         while len(sample) > SAMPLE // 2 and sample[-1] > 127:  # do not end inside a character
             sample = sample[:-4]
         matches = require("charset_normalizer").from_bytes(
-            sample, steps=1, threshold=1.0, cp_isolation=ENCODINGS
+            sample, steps=1, chunk_size=HEAD, threshold=1.0, cp_isolation=ENCODINGS
         )
         if not matches:
             raise ValueError("this is not text in a common encoding; name one with `encoding`")
-        encoding = matches.best().encoding
+        encoding = min(matches, key=_doubt).encoding
     try:
         return io.TextIOWrapper(file, encoding=encoding, errors="replace")
     except LookupError:
         raise ValueError(f"encoding is {encoding!r}, which is no known text encoding") from None
+
+
+def _doubt(match: Any) -> tuple[bool, bool, float, int]:
+    return (
+        match.encoding != "utf_8",  # which other text hardly ever is by chance
+        match.encoding == "cp932" and not match.multi_byte_usage,  # ° and µ, as half-width kana
+        match.chaos,
+        ENCODINGS.index(match.encoding),
+    )
 
 
 def blocks(stream: TextIO) -> Iterator[str]:
