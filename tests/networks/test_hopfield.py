@@ -116,3 +116,13 @@ def test_estimates_stay_within_the_bound_and_come_back(dt):
 def test_bad_input_names_its_cause(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+@pytest.mark.parametrize("dt", [None, 0.1])
+def test_a_fit_does_not_depend_on_units_and_names_a_bound_that_is_too_low(dt):
+    Z = np.random.default_rng(0).normal(size=(200, 2)) * [300, 0.01]
+    identifier = nc.HopfieldIdentifier(1, dt=dt)
+    identifier.fit(Z, Z @ [0.9, 5])
+    with pytest.raises(ValueError, match="reaches the bound of 1000"):
+        identifier.fit(Z, Z @ [0.9, 5000])
+    np.testing.assert_allclose(identifier.weights, [[0.9, 5]], rtol=1e-6)

@@ -160,3 +160,28 @@ def test_a_failed_fit_names_its_cause_and_loses_nothing(options, cause):
     with pytest.raises(ValueError, match=cause):
         net.fit(**{"X": X, "Y": Y} | options)
     np.testing.assert_array_equal(net.predict(X), before)
+
+
+@pytest.mark.parametrize("momentum", [0, 0.9])
+def test_learning_online_does_not_undo_a_fit_in_raw_units(momentum):
+    X, Y = surface(200, noise=0.01)
+    X, Y = 300 + 5 * X, 1e5 + 1e3 * Y
+    net = nc.MLP([2, 8, 1], momentum=momentum)
+    net.fit(X, Y)
+    fitted = rms_error(net, X, Y)
+    for x, y in zip(X, Y, strict=True):
+        net.learn(x, y)
+    assert rms_error(net, X, Y) < 1.5 * fitted
+
+
+def test_a_stable_rate_is_left_alone():
+    net = nc.MLP([2, 8, 1], rate=1e-4)
+    net.fit(*surface(200, noise=0.01), seed=None)
+    assert net.rate == 1e-4
+
+
+def test_targets_that_the_output_cannot_give_are_refused():
+    with pytest.raises(
+        ValueError, match="logistic output only gives values from 0 to 1; got Y = -1"
+    ):
+        nc.MLP([2, 4, 1], output="logistic").fit(XOR[0], [-1, 1, 1, -1])

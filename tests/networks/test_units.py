@@ -50,8 +50,20 @@ def test_the_perceptron_stops_only_on_separable_classes():
     assert costs[-1] == 0 < costs[:-1].min()
     assert perceptron.predict(CORNERS).tolist() == and_or
     costs = nc.Perceptron(2).fit(CORNERS, [0, 1, 1, 0])
-    assert len(costs) == 100
+    assert len(costs) == 1000
     assert costs.min() > 0
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize(("activation", "off"), [("step", 0), ("sign", -1)])
+def test_the_perceptron_separates_classes_in_raw_units(activation, off, dtype):
+    standard = np.random.default_rng(0).uniform(-1, 1, (300, 2))
+    side = standard @ [1, -0.5] - 0.2
+    X, y = (standard * [5, 1e-4] + [300, 0])[abs(side) > 0.01], side[abs(side) > 0.01] > 0
+    perceptron = nc.Perceptron(2, activation=activation, dtype=dtype)
+    assert perceptron.fit(X, np.where(y, 1, off))[-1] == 0
+    assert np.array_equal(perceptron.predict(X)[:, 0] > 0, y)
+    assert perceptron.fit(X, np.where(y, 1, off)).tolist() == [0]
 
 
 def test_hebb_turns_towards_the_principal_direction():

@@ -29,7 +29,10 @@ def not_negative(name: str, value: Any) -> float:
     return checked
 
 
-def checked_seed(seed: int) -> int:
+def checked_seed(seed: int | None) -> int:
+    """None stands for a new seed each time."""
+    if seed is None:
+        return int(np.random.default_rng().integers(2**63))
     return checks.count("seed", seed, 0, 2**64 - 1)
 
 

@@ -85,7 +85,7 @@ class Competitive(Unsupervised):
             worker._call("classify", len(x[piece]), x[piece], winners[piece])
         return winners.astype(np.intp)
 
-    def fit(self, X: ArrayLike, epochs: int | None = None, *, seed: int = 0) -> NDArray[Any]:
+    def fit(self, X: ArrayLike, epochs: int | None = None, *, seed: int | None = 0) -> NDArray[Any]:
         """Learn from the rows in random order, with a falling rate. Returns each epoch's cost.
 
         Units that have no weights start at rows far apart. If there is a neighbourhood, it then

@@ -9,6 +9,7 @@ import numpy as np
 from ..binding import checks
 from ..binding.block import reading
 from .base import Network, not_negative
+from .scaling import Scaling
 from .symmetric import MOST_SYMMETRIC_UNITS, Symmetric
 
 if TYPE_CHECKING:
@@ -152,9 +153,23 @@ class HopfieldIdentifier(Network):
     def fit(self, X: ArrayLike, Y: ArrayLike, epochs: int = 100, goal: float = 0.0) -> NDArray[Any]:
         """Learn from each row in turn, until an epoch's summed energy is down to `goal`.
 
-        Returns the energy of each epoch.
+        Returns the energy of each epoch. With no fixed `rate` the columns of `X` are first brought
+        to one size, so that their units do not matter.
         """
-        return self._sweeps(self._training_tables(X, Y), epochs, not_negative("goal", goal))
+        (x, y), goal = self._training_tables(X, Y), not_negative("goal", goal)
+        if self.rate is not None:
+            return self._sweeps((x, y), epochs, goal)
+        sizes = Scaling.of(x, centred=False).spread
+        shares = np.where(x.any(0), sizes / sizes.max(), 1.0)
+        with self._draft() as draft:
+            draft.weights = self.weights * shares
+            draft._put("power", 0.0)
+            costs = draft._sweeps(((x / shares).astype(self.dtype), y), epochs, goal)
+            weights = draft.weights / shares
+            if np.abs(weights).max() > 0.999 * self.bound:
+                raise ValueError(f"an entry of [A B] reaches the bound of {self.bound:g}: raise it")
+            draft.weights = weights
+        return costs
 
     def __repr__(self) -> str:
         sizes = f"{self.outputs}, {self.inputs - self.outputs}"

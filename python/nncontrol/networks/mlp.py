@@ -17,10 +17,14 @@ if TYPE_CHECKING:
 
 ACTIVATIONS = ("linear", "tanh", "logistic", "bipolar", "saturation", "gaussian")
 MOST_LAYERS = 1024
+# How far a target may lie beyond what the last layer can give.
+_NOISE_IN_TARGETS = 0.75
 
 
 def mlp_sizes(widths: Sequence[int], has_momentum: bool = True) -> tuple[int, ...]:
     """The SIZEs of an `nn_mlp` with layers of these widths, inputs first."""
+    if not hasattr(widths, "__len__"):
+        raise TypeError(f"sizes must list the layers' widths, such as [4, 16, 2], not {widths!r}")
     checks.count("the number of sizes", len(widths), 2, MOST_LAYERS + 1)
     widths = [checks.count("each size", width, 1, MOST_UNITS) for width in widths]
     layers = [size for pair in itertools.pairwise(widths) for size in (*pair, int(has_momentum))]
@@ -66,12 +70,13 @@ class MLP(Differentiable):
         dtype: DTypeLike = float,
     ) -> None:
         self._create(mlp_sizes(sizes), dtype, rate=rate, momentum=momentum)
+        checks.choice("output", output, ACTIVATIONS)
         hidden = [activation] * (len(sizes) - 2) if isinstance(activation, str) else activation
         if len(hidden) != len(sizes) - 2:
             raise ValueError(
                 f"activation must name {len(sizes) - 2} hidden layers, not {len(hidden)}"
             )
-        random = np.random.default_rng(seed)
+        random = np.random.default_rng(checked_seed(seed))
         for i, kind in enumerate([*hidden, output]):
             reach = np.sqrt(6 / (sizes[i] + sizes[i + 1]))  # Glorot's, so signals keep their size
             layer = {
@@ -129,12 +134,13 @@ class MLP(Differentiable):
         method: str = "auto",
         restarts: int = 0,
         decay: float | None = None,
-        seed: int = 0,
+        seed: int | None = 0,
     ) -> NDArray[Any]:
         """Train on a table, in any units. After an error or Ctrl-C the network is as it was.
 
         Every method but "sweep" standardises the table and folds the scales into the weights. It
         goes on from the present weights if they explain half of the variance, else from new ones.
+        It then lowers `rate`, if need be, to one at which `learn` is stable on such data.
 
         Parameters
         ----------
@@ -152,7 +158,7 @@ class MLP(Differentiable):
         decay : float, optional
             Adds ``decay * |parameters|**2 / 2`` to the cost, in standard units. By default "lm"
             estimates it from the noise, and "adam" watches held-out rows instead.
-        seed : int
+        seed : int or None
             For random starts, batches and annealing.
 
         Returns
@@ -167,6 +173,11 @@ class MLP(Differentiable):
         decay = None if decay is None else not_negative("decay", decay)
         goal = not_negative("goal", goal)
         x, y = self._training_tables(X, Y)
+        output = ACTIVATIONS[self._of_layers("activation")[-1]]
+        if output != "linear":
+            low = 0 if output in ("logistic", "gaussian") else -1
+            within = (y >= low - _NOISE_IN_TARGETS) & (y <= 1 + _NOISE_IN_TARGETS)
+            checks.require(within, f"a {output} output only gives values from {low} to 1", Y=y)
         if method == "sweep":
             if restarts or decay:
                 raise ValueError('method "sweep" takes neither restarts nor decay')

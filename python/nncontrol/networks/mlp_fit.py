@@ -26,6 +26,8 @@ METHODS = {
 }
 # Above this, Adam gets further than Levenberg-Marquardt for the same work.
 _LM_PARAMETERS = 500
+# The rows on which the slopes are sampled, to find a stable rate.
+_RATE_ROWS = 64
 
 
 def _flat(layers: list[Array]) -> Array:
@@ -107,6 +109,21 @@ class MLPProblem(optimisers.Problem):
             self.twin._call("descent", len(x[piece]), x[piece], y[piece], descent)
         return descent
 
+    def stable_rate(self, layers: list[Array], x: Array) -> float:
+        """The rate at which a step of `learn` removes at most half of a sample's error.
+
+        Scales that are folded into the weights make the slopes in the user's units far steeper.
+        """
+        parameters, steepest = _flat(layers), 0.0
+        self.twin._call("assign", parameters)
+        for row in self.random.choice(len(x), min(len(x), _RATE_ROWS), replace=False):
+            sample = x[[row]].astype(float)
+            output = self.twin.predict(sample)
+            error = self.random.choice([-1.0, 1.0], output.shape) * (1 + abs(output).max())
+            slopes = self.descent(parameters, sample, output + error) / abs(error).max()
+            steepest = max(steepest, float(slopes @ slopes))
+        return 0.5 / steepest if steepest else np.inf
+
 
 def fit(
     net: MLP,
@@ -147,6 +164,7 @@ def fit(
     assert best is not None
     layers = problem.folded(best[1])
     with net._draft() as draft:
+        draft.rate = min(net.rate, (1 - net.momentum) * problem.stable_rate(layers, x))
         draft.weights = [layer[:, :-1] for layer in layers]
         draft.biases = [layer[:, -1] for layer in layers]
         for i in range(len(layers)):  # momentum from before the fit would undo it

@@ -109,7 +109,7 @@ class RBF(Differentiable):
 
     @classmethod
     def from_data(
-        cls, X: ArrayLike, units: int = 20, *, seed: int = 0, **options: Unpack[RBFOptions]
+        cls, X: ArrayLike, units: int = 20, *, seed: int | None = 0, **options: Unpack[RBFOptions]
     ) -> Self:
         """A network with its units where the rows of `X` are, by k-means. Then `fit` or `learn`."""
         from .rbf_placement import on_data

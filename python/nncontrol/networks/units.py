@@ -8,8 +8,9 @@ import numpy as np
 
 from ..binding import checks
 from ..binding.block import setting
-from .base import MOST_UNITS, Differentiable, not_negative
+from .base import MOST_UNITS, Differentiable, checked_seed, not_negative
 from .mlp import ACTIVATIONS
+from .scaling import Scaling
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -71,7 +72,9 @@ class Unit(Differentiable):
             has_bias=bias,
         )
         if weights is None:
-            weights = np.random.default_rng(seed).uniform(-0.1, 0.1, (outputs, inputs))
+            weights = np.random.default_rng(checked_seed(seed)).uniform(
+                -0.1, 0.1, (outputs, inputs)
+            )
         self.weights = weights
 
     rate = setting("rate", "The learning rate.")
@@ -129,9 +132,6 @@ class Unit(Differentiable):
 class Perceptron(Unit):
     """Threshold units that learn by ``w += rate (t - o) x``, from weights of zero.
 
-    `fit` stops after a pass without a mistake, with a last cost of 0. That happens only if a plane
-    separates the classes.
-
     Parameters
     ----------
     inputs, outputs : int
@@ -155,6 +155,34 @@ class Perceptron(Unit):
         checks.choice("activation", activation, ("step", "sign"))
         super().__init__(inputs, outputs, activation=activation, rate=rate, bias=True, dtype=dtype)
         self._put("weights", 0.0)
+
+    def fit(
+        self, X: ArrayLike, Y: ArrayLike | None = None, epochs: int = 1000, goal: float = 0.0
+    ) -> NDArray[Any]:
+        """Learn from each row in turn, in any units, and return the cost of each epoch.
+
+        The inputs are standardised, and the scales folded into the weights. It stops after a pass
+        without a mistake, with a last cost of 0. That needs classes that a plane separates.
+        """
+        x = self._checked_table("X", X, self.inputs)
+        scaling = Scaling.of(x)
+        with self._draft() as draft:
+            draft.thresholds = self.thresholds - self.weights @ scaling.centre
+            draft.weights = self.weights * scaling.spread
+            costs = Unit.fit(draft, scaling.standard(x), Y, epochs, goal)
+            draft.weights = draft.weights / scaling.spread
+            draft.thresholds = draft.thresholds + draft.weights @ scaling.centre
+            if costs[-1] == 0:
+                draft._centre_thresholds(x, np.reshape(np.asarray(Y), (len(x), -1)) > 0)
+        return costs
+
+    def _centre_thresholds(self, x: NDArray[Any], on: NDArray[Any]) -> None:
+        """Put each plane midway between its classes: rounding could move a row that lies on it."""
+        net = x @ self.weights.T.astype(float)
+        lowest_on, highest_off = np.where(on, net, np.inf).min(0), np.where(on, -np.inf, net).max(0)
+        both = on.any(0) & ~on.all(0)
+        middle = (np.where(both, lowest_on, 0) + np.where(both, highest_off, 0)) / 2
+        self.thresholds = np.where(both, middle, self.thresholds)
 
     def __repr__(self) -> str:
         return f"Perceptron({self.inputs}, {self.outputs}, dtype={self.dtype.name})"
