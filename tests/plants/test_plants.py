@@ -96,3 +96,22 @@ def test_the_third_order_example_by_hand():
 def test_bad_plants_are_refused(make, cause):
     with pytest.raises(ValueError, match=cause):
         make()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "TransferFunction([2.0], [10.0, 1.0], delay=1.5, u0=3.0, y0=20.0)",
+        "Difference([0.0, 1.0], [1.0, -0.5], dt=2.0)",
+        "Coupled([[TransferFunction([2.0], [10.0, 1.0])]])",
+    ],
+)
+def test_repr_gives_the_whole_plant(text):
+    assert repr(eval(text, vars(nc.plants))) == text
+
+
+def test_arguments_of_the_wrong_shape_are_named():
+    with pytest.raises(TypeError, match="delay must be a real number"):
+        TransferFunction([1], [1, 1], delay=[1, 2])
+    with pytest.raises(ValueError, match="paths must be square"):
+        nc.plants.Coupled([TransferFunction([1], [1, 1])] * 2)

@@ -27,11 +27,15 @@ def _coefficients(name: str, values: ArrayLike) -> NDArray[np.float64]:
     return array
 
 
+def _number(name: str, value: float) -> float:
+    return float(checks.finite(name, checks.number(name, value)))
+
+
 class LinearPlant(abc.ABC):
     """A linear plant with one input and one output, at rest at the operating point (u0, y0)."""
 
     def __init__(self, u0: float, y0: float) -> None:
-        self._point = float(checks.finite("u0", u0)), float(checks.finite("y0", y0))
+        self._point = _number("u0", u0), _number("y0", y0)
 
     @abc.abstractmethod
     def _form(self, dt: float) -> StateSpace | Recursion:
@@ -46,6 +50,12 @@ class LinearPlant(abc.ABC):
         """The plant at rest, to be stepped every `dt`."""
         forms = [self._form(checks.positive("dt", dt))]
         return sampling.running(forms, sampling.sizes_for(forms))
+
+    def _repr(self, *polynomials: NDArray[np.float64], **options: float | None) -> str:
+        options["u0"], options["y0"] = self._point
+        shown = [str(polynomial.tolist()) for polynomial in polynomials]
+        shown += [f"{name}={value}" for name, value in options.items() if value]
+        return f"{type(self).__name__}({', '.join(shown)})"
 
 
 class Difference(LinearPlant):
@@ -95,10 +105,10 @@ class Difference(LinearPlant):
 
     def start(self, dt: float | None = None) -> RunningPlant:
         """The plant at rest."""
-        return super().start(dt or self._dt or 1.0)
+        return super().start((self._dt or 1.0) if dt is None else dt)
 
     def __repr__(self) -> str:
-        return f"Difference({self.b.tolist()}, {self.a.tolist()})"
+        return self._repr(self.b, self.a, dt=self.dt)
 
 
 class TransferFunction(LinearPlant):
@@ -131,7 +141,7 @@ class TransferFunction(LinearPlant):
             raise ValueError("den must not be all zeros")
         self._num = num[(num != 0).argmax() if num.any() else -1 :]
         self._den = den[(den != 0).argmax() :]
-        self._delay = float(checks.finite("delay", delay))
+        self._delay = _number("delay", delay)
         checks.require(self._delay >= 0, "delay must be at least 0", delay=delay)
         checks.count("the degree of den", len(self._den) - 1, 0, sampling.MOST_STATES)
         if len(self._num) > len(self._den):
@@ -150,7 +160,7 @@ class TransferFunction(LinearPlant):
         return last[1]
 
     def __repr__(self) -> str:
-        return f"TransferFunction({self.num.tolist()}, {self.den.tolist()}, delay={self.delay})"
+        return self._repr(self.num, self.den, delay=self.delay)
 
 
 class Coupled:
@@ -161,7 +171,7 @@ class Coupled:
 
     def __init__(self, paths: Sequence[Sequence[LinearPlant | None]]) -> None:
         loops = checks.count("the number of loops", len(paths), 1, 1024)
-        if any(len(row) != loops for row in paths):
+        if any(not hasattr(row, "__len__") or len(row) != loops for row in paths):
             raise ValueError(f"paths must be square: {loops} rows of {loops} plants")
         absent = Difference([0.0], [1.0])
         self.paths = [[absent if path is None else path for path in row] for row in paths]
@@ -184,3 +194,6 @@ class Coupled:
 
     def _forms(self, dt: float) -> list[StateSpace]:
         return [path.sampled(dt) for row in self.paths for path in row]
+
+    def __repr__(self) -> str:
+        return f"Coupled({self.paths})"
