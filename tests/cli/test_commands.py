@@ -109,6 +109,7 @@ def test_columns_are_inferred_from_their_names(tmp_path, header, expected):
         ("tune --num 1 --den 1 1 --dt 1 --limits 5 1 -o c", "low <= high"),
         ("simulate pid --num 1 --den 1 1 --duration 1e300", "--duration"),
         ("simulate pid --num 1 --den 1 -9 --duration 900 -o run.csv", "unstable"),
+        ("identify missing.csv --plot fit.bmp", "cannot draw fit.bmp"),
     ],
 )
 def test_an_error_is_one_line_and_leaves_no_file(shell, tmp_path, command, message):

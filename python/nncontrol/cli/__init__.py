@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import __version__
+from . import files
 from .report import Report
 
 COMMANDS = ("demo", "identify", "tune", "simulate", "export", "verify")
@@ -73,6 +74,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.print_help()
         return 2
     try:
+        files.check_plot(getattr(arguments, "plot", None))
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_where, **_more: _tell("warning", message)
             report: Report = arguments.run(arguments)

@@ -30,6 +30,18 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None] = 
         taken.add(str(target))
 
 
+def check_plot(path: str | None) -> None:
+    """Refuse a picture that cannot be drawn, before the work that it would show."""
+    if path is not None:
+        formats = require("matplotlib.backend_bases").FigureCanvasBase.get_supported_filetypes()
+        if _format(path) not in formats:
+            raise ValueError(f"cannot draw {path}: end its name with .png, .svg or .pdf")
+
+
+def _format(path: str) -> str:
+    return Path(path).suffix[1:].lower() or "png"
+
+
 def load(path: str, kind: type[Any], wanted: str) -> Any:
     """Load a saved object, which must be of this kind."""
     from ..binding import saving
@@ -47,7 +59,7 @@ def save_plot(path: str | None, draw: Callable[[], Any]) -> None:
     require("matplotlib").use("agg")
     figure, picture = draw()[0].figure, io.BytesIO()
     try:
-        figure.savefig(picture, format=Path(path).suffix[1:].lower() or "png", dpi=120)
+        figure.savefig(picture, format=_format(path), dpi=120)
     finally:
         require("matplotlib.pyplot").close(figure)
     write(path, picture.getvalue())
