@@ -181,3 +181,11 @@ def test_wrong_kinds_of_argument():
         nc.tune(lambda u: u)
     with pytest.raises(TypeError, match="PID family"):
         nc.tune(LAG, dt=0.1, kind="pid")
+
+
+def test_the_table_of_a_sweep_is_a_family():
+    def plant(gain):
+        return TransferFunction([gain], [5.0, 1.0], delay=1.0)
+
+    table = nc.sweep(nc.PID(0.5, 0.1, dt=0.1), plant, np.ones(10), grid={"gain": [1.0, 3.0]})
+    assert nc.tune(table, dt=0.1).gains == nc.tune([plant(1.0), plant(3.0)], dt=0.1).gains

@@ -42,7 +42,8 @@ def tune(
     ----------
     plant
         An identified `Model`, a `LinearModel`, a `TransferFunction` or `Difference`, or a linear
-        system of python-control or scipy.signal. For a list of them, the bounds hold on each.
+        system of python-control or scipy.signal. For a list of them, or a table from `sweep`, the
+        bounds hold on each.
     limits : (low, high), optional
         The actuator's range.
     kind : class

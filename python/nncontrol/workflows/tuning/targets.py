@@ -31,6 +31,8 @@ class Target(NamedTuple):
 
 
 def listed(plant: Any) -> list[Any]:
+    if hasattr(plant, "plants"):  # a sweep's table
+        plant = plant.plants()
     plants = list(plant) if isinstance(plant, list | tuple) else [plant]
     if not plants:
         raise ValueError("the list of plants is empty")
