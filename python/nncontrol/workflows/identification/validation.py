@@ -32,7 +32,8 @@ def known_rms(errors: Array) -> float:
 class Entry:
     """One design, fitted once without each fold.
 
-    `held_out` has its errors on those folds, NaN where a sample is too early to be simulated.
+    `held_out` has its errors on those folds, with NaN before each block, so that no two blocks
+    touch, and where a sample is too early to be simulated.
     `deviations` are how far each fold's fit is from their mean on a new input. `replays` are their
     mean's errors late in the record: as fitted, when the input comes round again, and from a start
     that was not fitted.
@@ -50,7 +51,9 @@ class Entry:
             for record, error in zip(data.records, member.errors(data), strict=True):
                 whole = np.full_like(record.y, np.nan)
                 whole[-len(error) :] = error
-                parts.append(whole[record.fold == fold])
+                held = record.fold == fold
+                whole[~held] = np.nan
+                parts.append(whole[held | np.roll(held, -1)])
         return cls(tuple(members), np.vstack(parts), *_probe(members, data))
 
     @classmethod
