@@ -189,3 +189,9 @@ def test_export_writes_what_the_library_writes(shell, tmp_path):
         assert written.read_text() == (tmp_path / "library" / written.name).read_text()
     shell("export c --name 9lives -o refused", status=1)
     assert not (tmp_path / "refused").exists()
+
+
+def test_the_first_log_with_a_clock_sets_the_sample_time(shell):
+    save("bare.csv", TABLE[:, 1:3], "u,y")
+    save("timed.csv", np.c_[0.5 * np.arange(len(TABLE)), TABLE[:, 1:3]], "t,u,y")
+    assert shell(f"identify bare.csv timed.csv {QUICK} --json")["dt"] == 0.5

@@ -75,18 +75,17 @@ def run(arguments: argparse.Namespace) -> Report:
     files.check_outputs([arguments.save, arguments.plot], arguments.logs)
     first = _record(arguments.logs[0], arguments, arguments.input, arguments.output, arguments.dt)
     records = [first]
-    records += [
-        _record(path, arguments, first.inputs, first.outputs, first.dt)
-        for path in arguments.logs[1:]
-    ]
-    if first.dt is None:
+    for path in arguments.logs[1:]:  # the first log that has a sample time sets it for all
+        records.append(_record(path, arguments, first.inputs, first.outputs, records[-1].dt))
+    dt = records[-1].dt
+    if dt is None:
         warnings.warn(
             "the log has no clock, so time is in samples; set `dt` to change that", stacklevel=1
         )
     model = identify(
         [record.u for record in records],
         [record.y for record in records],
-        dt=first.dt,
+        dt=dt,
         seed=arguments.seed,
         structure=arguments.structure,
     )
@@ -101,7 +100,7 @@ def run(arguments: argparse.Namespace) -> Report:
         | {
             "input_columns": first.inputs,
             "output_columns": first.outputs,
-            "dt": first.dt,
+            "dt": dt,
             "saved": arguments.save,
         },
     )
