@@ -96,7 +96,8 @@ class SupervisedPID(Loop):
             rounded = swing.age < 2.5 * swing.top + 11.75
             swing.regular = swing.reversed and rounded and mismatch < 0.2 * swing.age + 1.11
             if swing.regular:
-                self.evidence = min(self.evidence + min(swing.age / 15.99, 1), 1)
+                samples = swing.age / 2 if swing.width < 4.5 else swing.age
+                self.evidence = min(self.evidence + min(samples / 15.99, 1), 1)
             elif third and not swing.stepped:
                 self.evidence = max(self.evidence - 2, -4)
 
@@ -152,7 +153,9 @@ class SupervisedPID(Loop):
         elif load:
             swing.lesson = min(1 - overshoot / 0.12, 1)
             by = reset_by = damped
-        elif swing.clear and not swing.regular and 32 * length > self.longest:
+        elif (
+            swing.clear and not swing.regular and swing.width > 15.99 and 32 * length > self.longest
+        ):
             by, reset_by = 1.15, 1 if swing.reversed else 1.15
         if not swing.free:
             return

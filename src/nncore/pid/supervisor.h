@@ -170,7 +170,9 @@ NN_INLINE int nn_supervisor_check_oscillation(nn_supervisor_one *s, const nn_end
         /* A long swing must be rounded as a sine is, unlike the response to a load that alternates. */
         v->regular = end->reversed && mismatch < NN_REGULAR_WITHIN * age + NN_R(1.11) * end->dt &&
                      age < NN_R(2.5) * swing->top + NN_R(11.75) * end->dt;
-        if (v->regular) s->evidence = nn_real_min(s->evidence + nn_real_min(age / (NN_SAMPLES_OF_EVIDENCE * end->dt), 1), 1);
+        /* Noise often makes narrow swings that look regular, so those count half. */
+        const nn_real samples = (swing->width < NN_R(4.5) * end->dt ? age / 2 : age) / end->dt;
+        if (v->regular) s->evidence = nn_real_min(s->evidence + nn_real_min(samples / NN_SAMPLES_OF_EVIDENCE, 1), 1);
         else if (!end->stepped && s->earlier_length > 0) s->evidence = nn_real_max(s->evidence - 2, NN_LEAST_EVIDENCE);
     }
 
@@ -248,7 +250,7 @@ NN_INLINE void nn_supervisor_check_response(nn_supervisor_one *s, const nn_endin
     } else if (held && v->free && nn_supervisor_saw_load(s, end, v->peak)) {
         v->lesson = nn_real_min(1 - overshoot / NN_BEST_OVERSHOOT, 1);
         scale_by = reset_by = damped;
-    } else if (v->clear && !v->regular &&
+    } else if (v->clear && !v->regular && swing->width > NN_SAMPLES_OF_EVIDENCE * end->dt &&
                NN_OVERDUE * (calm ? NN_R(0.667) * swing->width : swing->age) > swing->longest) {
         /* Slower than the swings that were cut, so not of their making. */
         scale_by = 1 + NN_RECOVERY;
