@@ -1,5 +1,6 @@
 """One `step` from Python, on the samples of a noisy closed loop."""
 
+import operator
 from functools import partial
 from typing import Any
 
@@ -78,5 +79,6 @@ def main() -> None:
     for name in tails:
         report(name, times[f"{name} at rest"], "busy", times[name], 1 / 1.25)
     print("\nsingle calls, with the clock's own time")
-    for name, tail in (tails | {"an empty call": latencies(max, [(1.0, 2.0)] * SAMPLES * 10)}).items():
+    tails["an empty call"] = latencies(operator.is_, [(1.0, 2.0)] * SAMPLES * 10)
+    for name, tail in tails.items():
         print(f"{name:<38}{tail}")

@@ -51,6 +51,13 @@ def test_a_bad_sample_touches_no_other_loop(name, dtype):
     assert bank[2].step(1, 0) == c.step(1, 0)
 
 
+@pytest.mark.parametrize("name", BANKABLE)
+def test_every_bank_sees_the_setpoints_that_a_single_loop_does(name):
+    c, r = CONTROLLERS[name](float), np.repeat([[0.2, 0.3], [0.4, 0.1]], 20, axis=0)
+    together = nc.simulate(nc.multi_loop([c, c]), PLANT, r).u
+    np.testing.assert_allclose(together[:, 1], nc.simulate(c, PLANT, r[:, 1]).u, atol=1e-9)
+
+
 def test_settings_broadcast_as_in_numpy():
     bank = nc.PID.bank([[1], [2]], [0.1, 0.2, 0.3], dt=1, limits=(0, [5, 6, 7]))
     assert len(bank) == 6

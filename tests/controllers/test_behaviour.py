@@ -69,6 +69,16 @@ def test_manual_to_automatic(make):
     assert c.step(50, 45) == pytest.approx(60 + c.gains[1] * 0.1 * 5, abs=0.05)
 
 
+def test_a_limiter_leaves_no_bias_in_a_loop_without_integral(make):
+    c = make(ki=0)
+    c.learning = False
+    c.step(10, 0)
+    c.track(1)
+    assert c.step(0.2, 0) == pytest.approx(0.4)
+    c.track(60)
+    assert c.step(0.2, 0) == pytest.approx(60)
+
+
 def test_tracking_before_the_first_sample(make):
     c = make(limits=(0, 100))
     c.track(60)

@@ -78,6 +78,13 @@ def count(name: str, value: Any, least: int, most: int) -> int:
     return whole
 
 
+def seed(value: int | None) -> int:
+    """A seed for NumPy's generators; None stands for a new one each time."""
+    if value is None:
+        return int(np.random.default_rng().integers(2**63))
+    return count("seed", value, 0, 2**64 - 1)
+
+
 def choice(name: str, value: Any, options: Sequence[str]) -> int:
     """The position of `value` among the options, which are in the order of a C enum."""
     if not isinstance(value, str) or value not in options:

@@ -96,11 +96,8 @@ def load(path: str | os.PathLike[str]) -> Any:
         try:
             return restore(archive.read(file))
         except archive.DAMAGE as error:
-            cause = (
-                str(error)
-                if type(error) is ValueError
-                else f"it is cut short, damaged or of another kind ({error!r})"
-            )
+            ours = type(error) is ValueError
+            cause = error if ours else "it is cut short, damaged or of another kind"
             raise ValueError(
                 f"cannot load {os.fspath(path)} as an nncontrol file: {cause}"
-            ) from None
+            ) from error

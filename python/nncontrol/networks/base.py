@@ -29,13 +29,6 @@ def not_negative(name: str, value: Any) -> float:
     return checked
 
 
-def checked_seed(seed: int | None) -> int:
-    """None stands for a new seed each time."""
-    if seed is None:
-        return int(np.random.default_rng().integers(2**63))
-    return checks.count("seed", seed, 0, 2**64 - 1)
-
-
 def runs(rows: int, length: int) -> Iterator[slice]:
     """Slices of at most `length` rows, and at least one, that cover a table."""
     length = max(length, 1)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..binding import checks
 from ..binding.block import setting
-from .base import MOST_EPOCHS, checked_seed
+from .base import MOST_EPOCHS
 from .symmetric import MOST_SYMMETRIC_UNITS, Symmetric
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ class Boltzmann(Symmetric):
         self._create(
             (units, visible), dtype, rate=rate, temperature=temperature, hot=hot, sweeps=sweeps
         )
-        random = np.random.default_rng(checked_seed(seed))
+        random = np.random.default_rng(checks.seed(seed))
         first, second = random.integers(2_000_000_000, size=2)
         # Hidden units that start alike would take long to find different jobs.
         weights = np.tril(random.normal(0, 0.3 * temperature, (units, units)), -1)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..binding import checks
 from ..binding.block import setting
-from .base import MOST_EPOCHS, MOST_UNITS, Unsupervised, checked_seed, runs, table
+from .base import MOST_EPOCHS, MOST_UNITS, Unsupervised, runs, table
 from .scaling import spread_rows
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ class Competitive(Unsupervised):
         By default there are epochs enough for 500 samples a unit.
         """
         x = self._checked_table("X", X, self.inputs)
-        random = np.random.default_rng(checked_seed(seed))
+        random = np.random.default_rng(checks.seed(seed))
         if epochs is None:
             epochs = math.ceil(500 * self.outputs / len(x))
         costs = np.zeros(checks.count("epochs", epochs, 1, MOST_EPOCHS // 100))

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..binding import checks
 from ..binding.block import setting
-from .base import MOST_UNITS, Differentiable, checked_seed, not_negative
+from .base import MOST_UNITS, Differentiable, not_negative
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -76,7 +76,7 @@ class MLP(Differentiable):
             raise ValueError(
                 f"activation must name {len(sizes) - 2} hidden layers, not {len(hidden)}"
             )
-        random = np.random.default_rng(checked_seed(seed))
+        random = np.random.default_rng(checks.seed(seed))
         for i, kind in enumerate([*hidden, output]):
             reach = np.sqrt(6 / (sizes[i] + sizes[i + 1]))  # Glorot's, so signals keep their size
             layer = {
@@ -169,7 +169,7 @@ class MLP(Differentiable):
         from . import mlp_fit
 
         checks.choice("method", method, ("auto", *mlp_fit.METHODS, "sweep"))
-        restarts, seed = checks.count("restarts", restarts, 0, 10**6), checked_seed(seed)
+        restarts, seed = checks.count("restarts", restarts, 0, 10**6), checks.seed(seed)
         decay = None if decay is None else not_negative("decay", decay)
         goal = not_negative("goal", goal)
         x, y = self._training_tables(X, Y)

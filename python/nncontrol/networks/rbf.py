@@ -8,7 +8,7 @@ import numpy as np
 
 from ..binding import checks
 from ..binding.block import setting
-from .base import MOST_EPOCHS, MOST_UNITS, Differentiable, checked_seed, not_negative
+from .base import MOST_EPOCHS, MOST_UNITS, Differentiable, not_negative
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -115,7 +115,7 @@ class RBF(Differentiable):
         from .rbf_placement import on_data
 
         units = checks.count("units", units, 1, MOST_UNITS)
-        centres, scales = on_data(_points("X", X), units, checked_seed(seed))
+        centres, scales = on_data(_points("X", X), units, checks.seed(seed))
         return cls(centres, scales=scales, **options)
 
     @classmethod

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..binding import checks
 from ..binding.block import setting
-from .base import MOST_UNITS, Differentiable, checked_seed, not_negative
+from .base import MOST_UNITS, Differentiable, not_negative
 from .mlp import ACTIVATIONS
 from .scaling import Scaling
 
@@ -72,9 +72,7 @@ class Unit(Differentiable):
             has_bias=bias,
         )
         if weights is None:
-            weights = np.random.default_rng(checked_seed(seed)).uniform(
-                -0.1, 0.1, (outputs, inputs)
-            )
+            weights = np.random.default_rng(checks.seed(seed)).uniform(-0.1, 0.1, (outputs, inputs))
         self.weights = weights
 
     rate = setting("rate", "The learning rate.")

@@ -99,7 +99,7 @@ def simulate(
         [stages.described(each, controller._loops) for each in plants],
         [*starts, samples],
         _signals(controller, samples, r, load, noise, gain),
-        np.random.SeedSequence(seed) if np.ndim(noise) == 0 and noise else None,
+        checks.seed(seed) if np.ndim(noise) == 0 and noise else None,
         _records(controller, samples) if record else None,
         y0,
     )
@@ -143,7 +143,7 @@ class _Simulation:
     plants: list[list[Any]]
     edges: list[int]
     signals: Signals
-    seed: Any
+    seed: int | None
     records: tuple[NDArray[np.float64], ...] | None
     y0: ArrayLike | None
     stopped: bool = False

@@ -54,7 +54,7 @@ class Signals(NamedTuple):
     load: Table
     gain: Table
     noise: Table | float
-    # A single controller is shown r from `lead` samples ahead, and `preview` samples of it.
+    # The controller is shown r from `lead` samples ahead, and `preview` samples of it.
     lead: int
     preview: int
 
@@ -66,13 +66,13 @@ class Signals(NamedTuple):
             noise = random.normal(0.0, self.noise, (stop - start, 1))
         else:
             noise = _cut(self.noise, start, stop, chosen)
-        return r, r if loops else self._command(start, stop), load, gain, noise
+        return r, self._command(start, stop, loops or slice(None)), load, gain, noise
 
-    def _command(self, start: int, stop: int) -> Table:
+    def _command(self, start: int, stop: int, columns: slice) -> Table:
         if len(self.r) == 1 or (self.lead == 0 and self.preview == 1):
-            return _cut(self.r, start, stop, slice(None))
+            return _cut(self.r, start, stop, columns)
         ahead = np.arange(start, stop + self.preview - 1) + self.lead
-        shifted = self.r.take(ahead, axis=0, mode="clip")
+        shifted = _cut(self.r, 0, len(self.r), columns)[np.minimum(ahead, len(self.r) - 1)]
         if self.preview == 1:
-            return shifted
+            return np.ascontiguousarray(shifted)
         return np.lib.stride_tricks.sliding_window_view(shifted[:, 0], self.preview)

@@ -15,8 +15,6 @@ def described(plant: Any, loops: int) -> list[Any]:
     """A user's `plant` as a list: one plant for all loops, or one for each."""
     if not isinstance(plant, list | tuple):
         plant = [plant]
-    elif len(plant) != max(loops, 1):
-        raise ValueError(f"there are {len(plant)} plants for {max(loops, 1)} loops")
     plants = [each if hasattr(each, "start") else as_plant(each) for each in plant]
     for each in plants:
         if not (hasattr(each, "start") or (callable(each) and len(plants) == 1)):
@@ -24,6 +22,8 @@ def described(plant: Any, loops: int) -> list[Any]:
                 "plant must be from nncontrol.plants, a model, a linear system, a list of those, "
                 f"or one function from u to the next y; not {type(each).__name__}"
             )
+    if len(plants) not in (1, loops):
+        raise ValueError(f"give one plant, or one for each loop of a bank; got {len(plants)}")
     return plants
 
 

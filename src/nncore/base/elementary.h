@@ -48,7 +48,6 @@ NN_INLINE nn_vec nn_vec_exp(nn_vec x) {
     return nn_vec_select(x < least, 0, p.power * (p.even + p.odd) / (p.even - p.odd));
 }
 
-NN_INLINE nn_lane nn_tanh(nn_lane x) { return nn_first_unit(nn_vec_tanh(nn_splat(x))); }
 NN_INLINE nn_lane nn_exp(nn_lane x) { return nn_first_unit(nn_vec_exp(nn_splat(x))); }
 
 #endif

@@ -175,7 +175,11 @@ static inline void nn_loop_follow(nn_loop *s, nn_lane u) {
     const nn_mask other = u != s->applied;
     const nn_lane output = nn_clamp(u, s->port.low, s->port.high);
     const nn_lane rest = s->gains[NN_P] * s->e + s->gains[NN_D] * s->rate + s->feedforward;
-    s->integral = nn_select(other, nn_bounded(output - rest), s->integral);
+    /* With no ki the integral is a bias that stays for good, so it only moves towards the value
+     * applied, and never past it: what a limiter cuts off the P term is not kept. */
+    const nn_lane needed = nn_bounded(output - rest), level = output - s->feedforward;
+    const nn_lane bias = nn_clamp(needed, nn_min(s->integral, level), nn_max(s->integral, level));
+    s->integral = nn_select(other, nn_select(s->ki == 0, bias, needed), s->integral);
     s->integral_residue = nn_select(other, 0, s->integral_residue);
     s->excess = nn_select(other, s->applied - u, s->excess);
     s->phase = nn_max(s->phase, NN_R(NN_LOOP_TRACKED));
