@@ -192,6 +192,14 @@ def test_a_periodic_load_leaves_the_gains_alone(amplitude, period):
     np.testing.assert_allclose(run.gains[-1], GAINS)
 
 
+@pytest.mark.parametrize("period", [45, 70, 100])
+def test_a_setpoint_step_does_not_confirm_a_cut_made_for_a_periodic_load(period):
+    signals = {"r": STEPS, "load": 0.3 * np.sin(2 * np.pi * K / period), "noise": 0.003}
+    runs = [nc.simulate(c, plant(), **signals) for c in (controller(), fixed())]
+    assert late_error(runs[0]) < 1.1 * late_error(runs[1])
+    assert runs[0].gains[-1000:, 1].max() >= GAINS[1]
+
+
 @pytest.mark.parametrize("limits", [LIMITS, None])
 @pytest.mark.parametrize(
     "changed", [plant(gain=5), plant(gain=20), plant(gain=50), plant(delay=45)]

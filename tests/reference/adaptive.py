@@ -100,8 +100,9 @@ class Window:
             between = best + np.clip((left - right) / (2 * curvature), -0.5, 0.5)
         a, b = (max(np.interp(between, j, values), 0) for values in (a, b))
         delay = max((between - 0.5) * self.spacing + 1.5 * dt, self.spacing)
+        rivals = (score if self.driven else misfit)[abs(j - best) > 4]
         b = max(b * self.spacing, a * dt / 2, 1e-100)
-        return Model(a, b - (a * dt / 2) ** 2 / b, delay), score[abs(j - best) > 4].min()
+        return Model(a, b - (a * dt / 2) ** 2 / b, delay), rivals.min()
 
 
 class AdaptivePID(Loop):
@@ -109,8 +110,8 @@ class AdaptivePID(Loop):
         super().__init__(kp, ki, kd, dt, **options)
         self.sign, self.first = -1 if kp + ki + kd < 0 else 1, abs(self.start)
         guess = max(2 * kd / kp if kp else 0, kp / ki / 6 if ki else 0, 4.5 * dt)
-        self.scale = guess if delay is None else delay
-        self.search, self.fruitless = 5 if delay is None else 0, 0
+        self.scale = self.anchor = guess if delay is None else delay
+        self.search, self.fruitless = 5 if delay is None else 2, 0
         self.window = Window(self.interval(), blind=0)
         self.signals, self.means, self.samples, self.ticks = np.zeros(3), np.zeros(3), [], 0
         self.last_u = self.model = None
@@ -143,7 +144,8 @@ class AdaptivePID(Loop):
             return
         y, _, r = self.signals - self.means
         usual = 4 * (r * r + self.window.setpoint[0, 0]) + self.taught / 4
-        fast = (self.taught > 0 and y * y > usual) * (8 if -y * self.last_move > 4 * usual else 1)
+        violent = -y * self.last_move > 4 * usual or y * y > 100 * usual
+        fast = (self.taught > 0 and y * y > usual) * (8 if violent else 1)
         self.last_move = y
         self.shaking += (fast - self.shaking) / 32
         means = np.average(values, axis=0, weights=times)
@@ -178,7 +180,8 @@ class AdaptivePID(Loop):
         if self.search and window.driven and window.varied:
             self.fruitless += 1
             if self.fruitless > 30:
-                self.scale, self.search = self.scale * self.search, 1 / self.search
+                self.scale = self.anchor = self.anchor * self.search
+                self.search = 1 / self.search
                 self.fruitless = 0
         off = not 1 / 1.45 <= self.scale / (4.5 * window.interval) <= 1.45
         if off and not fitted and not self.left and self.interval() != window.interval:
@@ -205,9 +208,11 @@ class AdaptivePID(Loop):
 
     def review(self):
         window, innocent = self.window, self.suspicion < 0.5
-        self.peak = max(self.peak, window.envelope)
-        refuted = innocent and window.misfit > ROUGH and not window.driven
-        if refuted or (self.left == 1 and not self.too_mild):
+        if window.misfit <= ROUGH:
+            self.peak = max(self.peak, window.envelope)
+        if window.driven and not self.clipped:
+            undo = True
+        elif (innocent and window.misfit > ROUGH) or (self.left == 1 and not self.too_mild):
             undo, self.suspicion, self.tolerated = True, 0, 4 * self.level
         elif window.envelope < 0.15 * self.peak:
             undo, self.suspicion = innocent and window.misfit > CLOSE / 2, 1
@@ -215,7 +220,7 @@ class AdaptivePID(Loop):
             return
         self.left = self.swings = 0
         if undo:
-            gains, self.model, self.scale = self.before_cut
+            gains, self.model, self.scale, self.anchor = self.before_cut
             self.apply(gains)
             self.ceiling[:] = np.inf
             self.undone += 1
@@ -224,19 +229,21 @@ class AdaptivePID(Loop):
         window, last = self.window, self.last_winner
         clear = rival > 3 * window.misfit + 0.01
         excited = window.varied if window.driven else self.left
-        trusted = clear and self.last_clear and excited and window.lagging(model.delay)
+        ripe = window.length > 20 and window.envelope * MEMORY < 8 * window.pp
+        trusted = clear and self.last_clear and excited and ripe and window.lagging(model.delay)
         self.last_winner, self.last_clear = model, clear
-        if trusted:
-            self.scale += (model.delay * (1 if window.misfit < CLOSE else 1.3) - self.scale) / 4
+        if trusted and window.misfit < CLOSE:
+            self.anchor += (model.delay - self.anchor) / 4
+            self.scale += (model.delay - self.scale) / 4
             self.search = 0
+        elif trusted:
+            self.scale += (2 * self.anchor - self.scale) / 4
         if (
             trusted
             and window.misfit < CLOSE
             and abs(last.strength / model.strength - 1) < 0.1
             and abs(last.delay / model.delay - 1) < 0.1
             and (model.delay > 2 * window.spacing or window.interval == self.dt)
-            and window.length > 20
-            and window.envelope * MEMORY < 8 * window.pp
             and not self.saturated
         ):
             self.learn(model)
@@ -249,12 +256,12 @@ class AdaptivePID(Loop):
             and (window.pp > self.tolerated or (self.clipping and not self.clipped))
             and (self.clipping or any(abs(self.gains) > 1.5 * self.tuning(model)))
         ):
-            self.before_cut = abs(self.gains), self.model, self.scale
+            self.before_cut = abs(self.gains), self.model, self.scale, self.anchor
             self.cut(model)
 
     def learn(self, model):
         now, target = abs(self.gains), np.minimum(self.tuning(model), self.ceiling)
-        if self.swings < 2:
+        if self.swings < 2 or self.window.envelope * MEMORY <= self.window.pp / 2:
             target = np.maximum(target, np.minimum(now, self.first))
         else:
             self.ceiling = np.where(

@@ -21,7 +21,7 @@
  * fit asks for a longer tick, which filters out more noise and more of the plant's fast modes. */
 #define NN_TICKS_PER_DELAY NN_R(4.5)
 #define NN_TICK_SLACK NN_R(1.45)
-#define NN_TICK_STRETCH NN_R(1.3)
+#define NN_TICK_STRETCH NN_R(2)
 
 /* The share of the way that a lesson goes, and how far two winners may differ and still agree. */
 #define NN_LESSON_RATE NN_R(0.25)
@@ -40,12 +40,15 @@
  * stronger at some operating points. Its ceiling rises by this factor in each contest. */
 #define NN_CEILING_RISE NN_R(1.001)
 
-/* With no `delay`, so many fruitless contests switch between the guess and this multiple of it. */
+/* Until a winner is trusted, so many fruitless contests switch between the first time scale and a
+ * multiple of it: the larger if it was only a guess. */
 #define NN_SEARCH_CONTESTS NN_R(30)
 #define NN_SEARCH_FACTOR NN_R(5)
+#define NN_SEARCH_FACTOR_GIVEN NN_R(2)
 
-/* The model of the last lesson, whose delay is 0 before the first; and the delay that sets the tick. */
-enum { NN_KNOWN_A, NN_KNOWN_B, NN_KNOWN_DELAY, NN_KNOWN_SCALE, NN_KNOWN };
+/* The model of the last lesson, whose delay is 0 before the first; the delay that sets the tick; and
+ * the same from close fits alone. */
+enum { NN_KNOWN_A, NN_KNOWN_B, NN_KNOWN_DELAY, NN_KNOWN_SCALE, NN_KNOWN_ANCHOR, NN_KNOWN };
 
 /* A negative `delay` is not given. `search` is the factor for the next switch, or 0 once the time
  * scale is known. `still` is the time for which the applied output has not changed. */
@@ -100,7 +103,9 @@ NN_INLINE void nn_adaptive_cap(nn_adaptive *s, nn_mask chosen, int which, nn_lan
  * none goes below its start unless the loop is seen to ring. */
 static inline void nn_adaptive_learn(nn_adaptive *s, nn_mask lesson, nn_plant_model model,
                                      const nn_tuning *tuning) {
-    const nn_mask rings = s->trial.swings >= NN_TRIAL_SWINGS;
+    /* A ripple in the tail of a response is not ringing. */
+    const nn_mask rings = (s->trial.swings >= NN_TRIAL_SWINGS) &
+                          (s->models.envelope * NN_MODELS_MEMORY > s->models.pp / 2);
     nn_lane gains[3];
     for (int i = 0; i < 3; i++) {
         const nn_lane now = nn_abs(s->loop.gains[i]), start = nn_abs(nn_tuning_start(&s->loop, i));
@@ -166,20 +171,23 @@ static inline nn_mask nn_adaptive_weigh(nn_adaptive *s, nn_mask fitted, nn_winne
     /* A cut is itself a test signal. */
     const nn_mask excited = (driven & nn_models_varied(models)) | (nn_not(driven) & (s->trial.left > 0));
     const nn_mask clear = winner.rival > 3 * models->misfit + NN_MISFIT_CLOSE / 2;
-    const nn_mask trusted = fitted & excited & clear & (s->last_clear > 0) & nn_models_lagging(models, delay);
+    const nn_mask trusted = fitted & excited & clear & (s->last_clear > 0) & nn_models_ripe(models) &
+                            nn_models_lagging(models, delay);
     const nn_mask agrees = (nn_abs(strength - s->last_strength) < NN_LESSON_AGREEMENT * strength) &
                            (nn_abs(delay - s->last_delay) < NN_LESSON_AGREEMENT * delay);
     s->last_clear = nn_select(fitted, nn_one_if(clear), s->last_clear);
     s->last_strength = nn_select(fitted, strength, s->last_strength);
     s->last_delay = nn_select(fitted, delay, s->last_delay);
 
-    const nn_lane scale = nn_select(close, delay, NN_TICK_STRETCH * delay);
+    /* A rough fit may owe its delay to a load, so only close ones say what it is. */
+    nn_lane *const anchor = s->known + NN_KNOWN_ANCHOR;
+    *anchor += nn_select(trusted & close, NN_LESSON_RATE * (delay - *anchor), 0);
+    const nn_lane scale = nn_select(close, delay, NN_TICK_STRETCH * *anchor);
     s->known[NN_KNOWN_SCALE] += nn_select(trusted, NN_LESSON_RATE * (scale - s->known[NN_KNOWN_SCALE]), 0);
-    s->search = nn_select(trusted, 0, s->search);
+    s->search = nn_select(trusted & close, 0, s->search);
     /* Within a tick or two the filters hide what the plant does, and the tick must shorten first. */
     const nn_mask resolved = (delay > 2 * models->spacing) | (models->interval <= s->loop.port.dt);
-    return trusted & close & agrees & resolved & nn_models_ripe(models) &
-           (s->loop.status != NN_R(NN_SATURATED));
+    return trusted & close & agrees & resolved & (s->loop.status != NN_R(NN_SATURATED));
 }
 
 /* Acts on the winner, in the loops where it fits at least roughly. */
@@ -211,8 +219,9 @@ NN_INLINE void nn_adaptive_keep_scale(nn_adaptive *s, nn_mask due, nn_mask fitte
         const nn_mask excited = nn_models_driven(models) & nn_models_varied(models);
         s->fruitless += nn_one_if(due & (s->search > 0) & excited);
         const nn_mask elsewhere = s->fruitless > NN_SEARCH_CONTESTS;
-        const nn_lane back = nn_select(s->search > 1, 1 / NN_SEARCH_FACTOR, NN_SEARCH_FACTOR);
-        s->known[NN_KNOWN_SCALE] *= nn_select(elsewhere, s->search, 1);
+        const nn_lane back = 1 / nn_max(s->search, NN_TINY);
+        s->known[NN_KNOWN_ANCHOR] *= nn_select(elsewhere, s->search, 1);
+        s->known[NN_KNOWN_SCALE] = nn_select(elsewhere, s->known[NN_KNOWN_ANCHOR], s->known[NN_KNOWN_SCALE]);
         s->search = nn_select(elsewhere, back, s->search);
         s->fruitless = nn_select(elsewhere, 0, s->fruitless);
     }
@@ -301,9 +310,10 @@ static inline void nn_adaptive_forget(nn_adaptive *s) {
     nn_shaking_clear(&s->shaking);
     for (int i = 0; i < NN_KNOWN; i++) s->known[i] = nn_each(0);
     s->known[NN_KNOWN_SCALE] = nn_bounded(nn_select(given, s->delay, nn_adaptive_guess_delay(&s->loop)));
+    s->known[NN_KNOWN_ANCHOR] = s->known[NN_KNOWN_SCALE];
     s->models.interval = s->models.spacing = nn_adaptive_interval(s);
     s->models.blind_ticks = nn_select(s->loop.phase == NN_R(NN_LOOP_RUNNING), NN_MODELS, 0);
-    s->search = nn_select(given, 0, NN_SEARCH_FACTOR);
+    s->search = nn_select(given, NN_SEARCH_FACTOR_GIVEN, NN_SEARCH_FACTOR);
     s->doubt = nn_each(NN_FIRST_DOUBT);
     for (int i = 0; i < 3; i++) s->ceiling[i] = nn_each(NN_HUGE);
     s->fruitless = s->last_clear = s->last_strength = s->last_delay = nn_each(0);

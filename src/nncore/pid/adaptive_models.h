@@ -74,7 +74,8 @@ typedef struct {
     nn_lane a, b, delay;
 } nn_plant_model;
 
-/* `rival` is the least misfit outside the winner's neighbourhood. */
+/* `rival` is the least misfit outside the winner's neighbourhood. Unless the setpoint drives the loop,
+ * unstable models count too: a lone oscillation fits them all, and tells no delay. */
 typedef struct {
     nn_plant_model model;
     nn_lane rival;
@@ -297,7 +298,8 @@ static inline nn_winner nn_models_winner(const nn_models *s, const nn_fits *fits
         const nn_vec misfit = nn_vec_select(distance <= 1, fits->misfit[i], 0);
         slope += offset * misfit;
         bend += (3 * distance - 2) * misfit; /* 1, -2, 1 */
-        rival = nn_vec_min(rival, nn_vec_select(distance > NN_MODELS_NEIGHBOURHOOD, fits->score[i], 1));
+        const nn_vec standing = nn_models_where(nn_models_driven(s), fits->score[i], fits->misfit[i]);
+        rival = nn_vec_min(rival, nn_vec_select(distance > NN_MODELS_NEIGHBOURHOOD, standing, 1));
     }
     const nn_lane curvature = nn_max(nn_sum_units(bend), 0) + NN_MISFIT_FLOOR / 2;
     const nn_lane shift = nn_clamp(nn_sum_units(slope) / (-2 * curvature), NN_R(-0.5), NN_R(0.5));

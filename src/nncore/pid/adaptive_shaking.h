@@ -6,10 +6,10 @@
 #include "adaptive_models.h"
 
 /* The loop shakes if y moves fast in more than this share of so many ticks. A tick in which it turns
- * right round at twice that pace counts several times. */
+ * right round at twice that pace, or goes at ten times, counts several times. */
 #define NN_SHAKING_SHARE NN_R(0.6)
 #define NN_SHAKING_TICKS NN_R(32)
-#define NN_SHAKING_TURN NN_R(8)
+#define NN_SHAKING_VIOLENT NN_R(8)
 
 /* What a lesson leaves of the size of earlier ones. */
 #define NN_TAUGHT_KEPT NN_R(0.94)
@@ -31,7 +31,8 @@ static inline void nn_shaking_note_lesson(nn_shaking *s, const nn_models *models
 NN_INLINE void nn_shaking_feel(nn_shaking *s, const nn_models *models, nn_mask tick) {
     const nn_lane y = models->level[NN_SIGNAL_Y], r = models->level[NN_SIGNAL_R];
     const nn_lane usual = 4 * (r * r + models->rr) + s->taught / 4;
-    const nn_lane weight = nn_select(-y * s->last_move > 4 * usual, NN_SHAKING_TURN, 1);
+    const nn_mask violent = (-y * s->last_move > 4 * usual) | (y * y > 100 * usual);
+    const nn_lane weight = nn_select(violent, NN_SHAKING_VIOLENT, 1);
     const nn_lane fast = nn_select((s->taught > 0) & (y * y > usual), weight, 0);
     s->share = nn_flush(s->share + nn_select(tick, (fast - s->share) * (1 / NN_SHAKING_TICKS), 0));
     s->last_move = nn_select(tick, y, s->last_move);

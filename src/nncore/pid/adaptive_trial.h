@@ -85,19 +85,22 @@ static inline void nn_trial_begin(nn_trial *s, const nn_models *models, nn_mask 
  * that dies with a poor fit may have been a burst of load that ended by chance: the first time, the
  * gains go back to see whether it returns. */
 static inline nn_mask nn_trial_review(nn_trial *s, const nn_models *models, nn_mask running) {
-    s->peak = nn_select(running, nn_max(s->peak, models->envelope), s->peak);
+    /* The response to a setpoint or a load step dies too, which proves nothing. */
+    const nn_mask driven = nn_models_driven(models), explained = models->misfit <= NN_MISFIT_ROUGH;
+    const nn_mask spoilt = running & driven & (s->clipped == 0);
+    running &= nn_not(spoilt);
+    s->peak = nn_select(running & explained, nn_max(s->peak, models->envelope), s->peak);
     const nn_mask innocent = s->suspicion < NN_R(0.5);
     const nn_mask late = (s->left == 1) & nn_not(nn_trial_too_mild(s, models));
-    const nn_mask refuted =
-        innocent & (models->misfit > NN_MISFIT_ROUGH) & nn_not(nn_models_driven(models));
+    const nn_mask refuted = innocent & nn_not(explained);
     const nn_mask failed = running & (late | refuted);
     const nn_mask died = running & nn_not(failed) & (models->envelope < NN_TRIAL_DIED * s->peak);
 
     s->tolerated = nn_select(failed, 4 * s->level, s->tolerated); /* twice the amplitude */
     s->suspicion = nn_select(failed | died, nn_one_if(died), s->suspicion);
-    s->left = nn_select(failed | died, 0, s->left);
-    s->swings = nn_select(failed | died, 0, s->swings);
-    return failed | (died & innocent & (models->misfit > NN_MISFIT_CLOSE / 2));
+    s->left = nn_select(spoilt | failed | died, 0, s->left);
+    s->swings = nn_select(spoilt | failed | died, 0, s->swings);
+    return spoilt | failed | (died & innocent & (models->misfit > NN_MISFIT_CLOSE / 2));
 }
 
 #endif
