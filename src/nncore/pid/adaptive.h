@@ -40,7 +40,7 @@
  * stronger at some operating points. Its ceiling rises by this factor in each contest. */
 #define NN_CEILING_RISE NN_R(1.001)
 
-/* Until a winner is trusted, so many fruitless contests switch between the first time scale and a
+/* Until a close fit is trusted, so many fruitless contests switch between the first time scale and a
  * multiple of it: the larger if it was only a guess. */
 #define NN_SEARCH_CONTESTS NN_R(30)
 #define NN_SEARCH_FACTOR NN_R(5)
