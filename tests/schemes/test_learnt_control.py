@@ -104,6 +104,21 @@ def test_feedforward_that_cancels_a_load_disturbs_nothing(cls):
         assert abs(y) < 1e-9
 
 
+@every
+@pytest.mark.parametrize("limits", [(1.4, 2.0), (0.48, 0.52), (-50, 50), (0, None)])
+def test_limits_may_be_narrower_or_wider_than_the_log(cls, limits):
+    r = 1.6 if limits[0] > 1 else 0.5
+    controller = cls.from_model(late_model(), limits=limits)
+    run = nc.simulate(controller, nc.plants.Difference(*LATE), r, samples=500)
+    assert run.y[-1] == pytest.approx(r, abs=1e-3)
+
+
+def test_a_very_slow_actuator_gets_there():
+    controller = nc.Predictive.from_model(late_model(), rate_limit=0.002, horizon=10, u0=0)
+    run = nc.simulate(controller, nc.plants.Difference(*LATE), 1.0, samples=1500)
+    assert run.y[-1] == pytest.approx(1, abs=0.01)
+
+
 def test_a_loaded_model_needs_no_data():
     controller = nc.NARMAL2.from_model(pickle.loads(pickle.dumps(late_model())))
     run = nc.simulate(controller, nc.plants.Difference(*LATE), 0.7, samples=300)

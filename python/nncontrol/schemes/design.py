@@ -58,16 +58,20 @@ class _Late:
 class Trial:
     """Setpoint steps, sines and load steps at the plant's own pace, on standardised signals."""
 
-    def __init__(self, model: NarxNetwork, limits: tuple[float, float], seed: int) -> None:
+    def __init__(
+        self, model: NarxNetwork, limits: tuple[float, float], seed: int, rate: float = 0.0
+    ) -> None:
         self.model, random = model, np.random.default_rng(seed)
-        self.stretch = stretch = max(30, 3 * (min(_response_time(model), 200) + model.delay))
+        pace = max(_response_time(model), 0.3 / rate if rate else 0)
+        self.stretch = stretch = max(30, 3 * (int(min(pace, 200)) + model.delay))
         half = int(np.clip(TRIAL_SAMPLES // (2 * stretch), 2, 8))
 
         # Setpoints that the limits can hold with something in hand, where there are any.
-        levels = np.linspace(-0.7, 0.7, 29)
+        levels = np.linspace(-1, 1, 401)
         inputs, (low, high) = model.resting_inputs(levels), np.clip(limits, -1, 1)
         held = np.abs(inputs - (high + low) / 2) <= 0.6 * (high - low) / 2
-        levels = levels[held] if held.sum() > 2 else levels
+        inner = np.abs(levels) <= 0.7
+        levels = next(levels[each] for each in (held & inner, held, inner) if each.any())
         middle, reach = (levels[-1] + levels[0]) / 2, (levels[-1] - levels[0]) / 2
 
         phase = np.linspace(0, 2 * np.pi, stretch, endpoint=False)

@@ -130,7 +130,9 @@ class Predictive(ModelBased):
     @classmethod
     def _designed(cls, model: NarxNetwork, wiring: Wiring, search: _Search, seed: int) -> Self:
         low, high = wiring.standard_limits(model)
-        trial, rate = Trial(model, (low, high), seed), _rate(search.rate_limit)
+        rate = _rate(search.rate_limit)
+        standard_rate = rate * wiring.dt / model.u_scale[1]
+        trial = Trial(model, (low, high), seed, standard_rate)
 
         def built(
             own: Wiring | None, horizon: int, moves: int, weight: float, drift: float, upset: float
@@ -142,7 +144,7 @@ class Predictive(ModelBased):
                 own,
                 references=wiring.references(model, horizon),
                 move_weight=weight,
-                rate_limit=rate if own else rate * wiring.dt / model.u_scale[1],
+                rate_limit=rate if own else standard_rate,
                 iterations=search.iterations,
                 correction=observer_gains(model, drift, upset),
                 low=low,
@@ -162,7 +164,9 @@ class Predictive(ModelBased):
         start = {name: values[0] for name, values in choices.items()}
         start |= {"weight": search.move_weight or 0.01} | OBSERVER_START
         best = best_settings(score, choices | OBSERVER_CHOICES, start)
-        trial.require_settling(built(None, **best), "try wider limits or a longer horizon")
+        unhurried = built(None, **best)
+        unhurried.rate_limit = None  # a slow actuator is no failure to settle
+        trial.require_settling(unhurried, "try wider limits or a longer horizon")
         return cast("Self", built(wiring, **best))
 
     move_weight = setting("move_weight", "The cost of moving u; raise it for a gentler loop.")
