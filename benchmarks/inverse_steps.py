@@ -2,9 +2,10 @@
 
 from typing import Any
 
-import nncontrol as nc
 import numba
 import numpy as np
+
+import nncontrol as nc
 
 from . import harness
 from .learnt_plants import CASES

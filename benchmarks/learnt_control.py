@@ -7,8 +7,9 @@ best of a grid on the true plant and the very run that is scored.
 import argparse
 from typing import Any
 
-import nncontrol as nc
 import numpy as np
+
+import nncontrol as nc
 
 from .learnt_plants import CASES, NOISE, Case
 

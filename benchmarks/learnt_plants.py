@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import nncontrol as nc
 import numpy as np
+
+import nncontrol as nc
 
 SAMPLES = 4000
 # The deviation of the measurement noise, as a share of that of y in the log.

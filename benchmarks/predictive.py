@@ -9,8 +9,9 @@ import time
 from typing import Any
 
 import casadi
-import nncontrol as nc
 import numpy as np
+
+import nncontrol as nc
 
 from . import harness
 from .learnt_plants import CASES

@@ -1,7 +1,8 @@
 """Direct inverse control of a plant with a cubic input: from a log, and learnt in the loop."""
 
-import nncontrol as nc
 import numpy as np
+
+import nncontrol as nc
 
 plant, limits = nc.plants.Example("cubic"), (-1.3, 1.3)
 

@@ -1,7 +1,8 @@
 """NARMA-L2 control of a levitated magnet, learnt from a log, in a loop of your own."""
 
-import nncontrol as nc
 import numpy as np
+
+import nncontrol as nc
 
 DT, LIMITS = 0.05, (0.5, 3.5)
 random = np.random.default_rng(0)

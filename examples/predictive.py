@@ -1,7 +1,8 @@
 """Predictive control of a stirred-tank reactor, with a slow valve and a known setpoint schedule."""
 
-import nncontrol as nc
 import numpy as np
+
+import nncontrol as nc
 
 DT, LIMITS, NOISE = 0.1, (90, 108), 2e-4
 reactor = nc.plants.Reactor()

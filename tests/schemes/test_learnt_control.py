@@ -3,11 +3,11 @@
 import functools
 import pickle
 
-import nncontrol as nc
 import numpy as np
 import pytest
 from scipy.signal import lfilter
 
+import nncontrol as nc
 from benchmarks.learnt_control import TARGET, ratios
 from benchmarks.learnt_plants import CASES
 
