@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 import nncontrol as nc
 from nncontrol.schemes.model_based import Wiring
 from nncontrol.schemes.narx import TRUSTED, NarxNetwork, layer_settings
-
 from tests.reference import forecast as reference
 from tests.reference.mlp import MLP
 from tests.support import assert_close, generators, precisions
