@@ -140,6 +140,13 @@ def test_a_random_disturbance_does_no_harm(law):
 
 
 @every_law
+def test_spikes_on_a_forced_oscillation_do_not_wear_the_gains_down(law):
+    load, spikes = 0.2 * np.sin(K / 8), 0.2 * (K % 500 == 250)
+    run = nc.simulate(make(law), plant(), 0 * K, load=load, noise=spikes)
+    assert np.median(run.gains[-2000:, 1]) == pytest.approx(GAINS[1], rel=0.1)
+
+
+@every_law
 def test_freezing_holds_the_gains_and_forgetting_gives_no_bump(law):
     c = make(law)
     busy(c, 0.25)

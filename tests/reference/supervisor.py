@@ -103,9 +103,11 @@ class SupervisedPID(Loop):
 
         self.since_cut += 1
         self.may_probe |= self.since_cut > 128
-        grew = self.since_cut > 2 and swing.reversed and height > 1.501 * self.record
-        self.records += grew
-        if grew or self.since_cut <= 2:
+        lasting = min(height, last.height)
+        grew = self.since_cut > 2 and swing.reversed and lasting > 1.501 * self.record
+        if grew:
+            self.records, self.record = self.records + 1, lasting
+        if self.since_cut <= 2:
             self.record = max(self.record, height)
         if not swing.reversed:
             return False
@@ -143,7 +145,7 @@ class SupervisedPID(Loop):
             from_rest = (
                 self.evidence == 0 or max(self.last.height, self.earlier.height) < height / 8
             )
-            if not (held and from_rest and height < 1.501 * swing.step and swing.top > 1.5):
+            if not (held and from_rest and abs(height / swing.step - 1) < 0.25 and swing.top > 1.5):
                 return
             if self.gains[1] if swing.lingered else not swing.first:
                 by = np.clip((swing.width / swing.top / 2.101) ** 2, 1, 2)

@@ -178,10 +178,11 @@ NN_INLINE int nn_supervisor_check_oscillation(nn_supervisor_one *s, const nn_end
 
     s->since_cut += 1;
     if (s->since_cut > NN_CUT_RETRIED) s->may_probe = 1;
-    /* Less gain lets a forced oscillation rise once; that is no growth. */
-    const int grew = s->since_cut > NN_CUT_SETTLES && end->reversed && v->peak > NN_GROWTH * s->record;
-    if (grew) s->records += 1;
-    if (grew || s->since_cut <= NN_CUT_SETTLES) s->record = nn_real_max(s->record, v->peak);
+    /* Less gain lets a forced oscillation rise once, and a spike lifts one swing: neither is growth. */
+    const nn_real lasting = nn_real_min(v->peak, s->last_peak);
+    const int grew = s->since_cut > NN_CUT_SETTLES && end->reversed && lasting > NN_GROWTH * s->record;
+    if (grew) s->records += 1, s->record = lasting;
+    if (s->since_cut <= NN_CUT_SETTLES) s->record = nn_real_max(s->record, v->peak);
 
     /* If another hand held the output all along, the swing was not ours. */
     if (!end->learns || !end->reversed || (!v->free && swing->tracked == NN_R(NN_OVERRIDDEN))) return 0;
@@ -212,7 +213,7 @@ NN_INLINE nn_real nn_supervisor_overshoot(const nn_swing_one *swing, const nn_en
 
 /* A step from near rest, with a top long enough to time. An unrest before it must be far smaller. */
 NN_INLINE int nn_supervisor_saw_step(const nn_supervisor_one *s, const nn_ending *end, nn_real peak) {
-    return peak < NN_GROWTH * s->swing.step && s->swing.top > NN_R(1.5) * end->dt &&
+    return 4 * nn_real_abs(peak - s->swing.step) < s->swing.step && s->swing.top > NN_R(1.5) * end->dt &&
            (s->evidence == 0 || 8 * nn_real_max(s->last_peak, s->earlier_peak) < peak);
 }
 
