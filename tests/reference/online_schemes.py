@@ -119,7 +119,7 @@ class NetworkControl(Online):
     def __init__(self, teacher, network, model, *settings):
         super().__init__(*settings)
         self.teacher, self.network, self.model = teacher, network, model
-        self.past, self.move, self.output = [0, 0, 0], 0.0, 0.0
+        self.past, self.move, self.output, self.lessons = [0, 0, 0], 0.0, 0.0, 0
 
     def identify(self, dy):
         forward = self.teacher == "forward"
@@ -134,17 +134,19 @@ class NetworkControl(Online):
         boldness, haste = self.restraint.boldness, self.restraint.haste
         if learns and self.teacher != "slope":
             self.identify(dy)
-        self.past = [y, dy, self.u]
+        self.past = [y, dy, self.u * (self.teacher == "forward")]
         if self.excess * e <= 0:
             if learns:
                 lack = np.clip(self.offset + boldness * self.reach * e, -2, 2)
                 self.offset -= shift(self.network, self.rate * boldness * haste * lack)
             self.offset += self.restraint.integral * self.reach * e
         rbf = isinstance(self.network, Gaussians)
-        if backed_off:
-            self.offset += self.output / 2
+        self.lessons += learns
+        leaks = learns and self.lessons % 16 == 0 and haste < 1
+        for share in backed_off / 2, leaks * min(4 * self.rate * boldness * haste * abs(e), 0.25):
+            self.offset += share * self.output
             for values in [self.network.w] if rbf else [self.network.W[-1], self.network.b[-1]]:
-                values /= 2
+                values *= 1 - share
         z, self.move = [self.aim, move / (abs(move) + 0.05), move, self.move], move
         self.output = self.network.forward(z[:2] if rbf else z)[0]
         return self.output + FEEDBACK * boldness * self.reach * (e + move)

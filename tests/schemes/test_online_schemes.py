@@ -1,12 +1,12 @@
 import functools
 
-import nncontrol as nc
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from nncontrol.schemes.online import silent_mlp
 
+import nncontrol as nc
+from nncontrol.schemes.online import silent_mlp
 from tests.reference import mlp
 from tests.reference import online_schemes as reference
 from tests.support import generators
@@ -129,6 +129,17 @@ def test_at_rest_it_learns_nothing_and_still_removes_a_load(make):
 )
 def test_on_a_plant_that_it_does_not_suit_it_backs_off_and_settles(make, plant):
     assert late_error(make((-1, 1), 1, (-3, 3)), plant, np.full(6000, 0.5), noise=0.005) < 0.02
+
+
+@each_scheme
+def test_learning_does_not_drift_on_a_plant_with_two_lags(make):
+    c, frozen = (make((-1, 1), 1, (-5, 5)) for _ in range(2))
+    frozen.learning, plant, r = (
+        False,
+        nc.plants.TransferFunction([1], [50, 15, 1]),
+        np.tile(WAVE, 10),
+    )
+    assert late_error(c, plant, r, noise=0.005) < late_error(frozen, plant, r, noise=0.005)
 
 
 @each_scheme

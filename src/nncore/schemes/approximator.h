@@ -77,8 +77,8 @@ NN_INLINE nn_real nn_total(const nn_vec *values, int32_t length) {
     return nn_sum_units(sum);
 }
 
-NN_INLINE void nn_halve_vectors(nn_vec *values, int32_t length) {
-    for (int32_t j = 0; j < length; j++) values[j] = nn_vec_flush(values[j] / 2);
+NN_INLINE void nn_scale_vectors(nn_vec *values, int32_t length, nn_real factor) {
+    for (int32_t j = 0; j < length; j++) values[j] = nn_vec_flush(factor * values[j]);
 }
 
 NN_INLINE int32_t nn_weight_vectors(const nn_dense *layer) {
@@ -104,16 +104,16 @@ static inline void nn_approximator_forget(nn_approximator *s) {
     }
 }
 
-/* Halves the output everywhere, and gives what that takes off the last one. */
-static inline nn_real nn_approximator_halve(nn_approximator *s) {
+/* Takes a share off the output everywhere, and gives what that takes off the last one. */
+static inline nn_real nn_approximator_shrink(nn_approximator *s, nn_real share) {
     if (s->is_rbf) {
-        nn_halve_vectors(NN_VECS(NN_RBF_OF(s), weights), NN_VECTORS(NN_RBF_OF(s)->units));
-        return NN_RBF_OF(s)->output / 2;
+        nn_scale_vectors(NN_VECS(NN_RBF_OF(s), weights), NN_VECTORS(NN_RBF_OF(s)->units), 1 - share);
+        return share * NN_RBF_OF(s)->output;
     }
     nn_dense *last = nn_mlp_last(NN_MLP_OF(s));
-    nn_halve_vectors(NN_VECS(last, weights), nn_weight_vectors(last));
-    nn_halve_vectors(NN_VECS(last, bias), 1);
-    return NN_ARRAY(last, out)[0] / 2;
+    nn_scale_vectors(NN_VECS(last, weights), nn_weight_vectors(last), 1 - share);
+    nn_scale_vectors(NN_VECS(last, bias), 1, 1 - share);
+    return share * NN_ARRAY(last, out)[0];
 }
 
 /* Brings every weight within a bound. */

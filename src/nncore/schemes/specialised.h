@@ -6,9 +6,9 @@
  * N sees only the aim, so nothing that it learns can make the loop unstable. It should have given
  * offset + boldness e / J more than it did, and takes a share of that over from the offset.
  *
- * The slope J is given, or comes from a model on past = [y(k-1), dy(k-1), u(k-2)]:
+ * The slope J is given, or comes from a model on past = [y(k-1), dy(k-1)]:
  *
- *   forward   dy(k) = slope u(k-1) + M([u(k-1), past]);     J = slope + dM/du
+ *   forward   dy(k) = slope u(k-1) + M([u(k-1), past, u(k-2)]);   J = slope + dM/du
  *   inverse   u(k-1) = dy(k) / slope + V([dy(k), past]);    1 / J = 1 / slope + dV/d(dy)
  *
  * A learnt J stays within a factor of 16 of `slope`. */
@@ -55,7 +55,8 @@ NN_INLINE nn_real nn_specialised_update(nn_specialised *s, nn_sample in) {
         if (now.learns) nn_specialised_identify(s, now.dy);
         s->past[0] = now.y;
         s->past[1] = now.dy;
-        s->past[2] = loop->u;
+        /* Given the input before, an inverse model would learn only that u changes slowly. */
+        s->past[2] = s->teacher == NN_BY_FORWARD_MODEL ? loop->u : 0;
     }
     if (now.learns) s->lessons = (s->lessons + 1) % 16;
     if (loop->excess * now.e <= 0) {
@@ -66,8 +67,15 @@ NN_INLINE nn_real nn_specialised_update(nn_specialised *s, nn_sample in) {
         }
         loop->offset += nn_restraint_integral(&loop->restraint) * s->reach * now.e;
     }
-    if (NN_RARELY(now.backed_off)) loop->offset += nn_approximator_halve(&s->network);
-    if (now.learns && !s->lessons) nn_approximator_confine(&s->network, NN_ONLINE_WEIGHT);
+    if (NN_RARELY(now.backed_off)) loop->offset += nn_approximator_shrink(&s->network, NN_R(0.5));
+    if (now.learns && !s->lessons) {
+        /* A plant that cost the loop its haste lags so much that the gradient can point the wrong
+         * way. A leak stops the drift. */
+        const nn_real haste = loop->restraint.haste;
+        const nn_real leak = haste < 1 ? 4 * loop->rate * loop->restraint.boldness * haste * nn_abs(now.e) : 0;
+        loop->offset += nn_approximator_shrink(&s->network, nn_min(leak, NN_R(0.25)));
+        nn_approximator_confine(&s->network, NN_ONLINE_WEIGHT);
+    }
 
     const nn_real others[3] = {now.move / (nn_abs(now.move) + NN_R(0.05)), now.move, s->move};
     s->move = now.move;
