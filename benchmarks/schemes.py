@@ -9,8 +9,9 @@ import json
 from functools import partial
 from pathlib import Path
 
-import nncontrol as nc
 import numpy as np
+
+import nncontrol as nc
 
 from . import harness
 

@@ -1,7 +1,8 @@
 """A positioning stage repeats a move, and a learnt feedforward takes over the PID's work."""
 
-import nncontrol as nc
 import numpy as np
+
+import nncontrol as nc
 
 DT = 0.001
 stage = nc.plants.TransferFunction([40], [0.05, 1, 0], delay=2 * DT)

@@ -7,6 +7,7 @@ The motor is too weak to lift the pendulum, so the swing-up pumps energy in. Nea
 import math
 
 import gymnasium
+
 import nncontrol as nc
 
 DT, STEPS, SWAY = 0.05, 2400, 0.15

@@ -1,7 +1,8 @@
 """A second network learns the inverse of a plant with a cubic input, and teaches the controller."""
 
-import nncontrol as nc
 import numpy as np
+
+import nncontrol as nc
 
 r = 0.9 * np.sin(2 * np.pi * np.arange(8000) / 100)
 for learning in False, True:

@@ -1,7 +1,8 @@
 """An inverted pendulum follows a sine while a network learns the force of gravity on it."""
 
-import nncontrol as nc
 import numpy as np
+
+import nncontrol as nc
 
 DT = 0.001
 t = DT * np.arange(30_000)

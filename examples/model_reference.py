@@ -1,7 +1,8 @@
 """Makes a nonlinear plant answer like a chosen lag: learning online, and trained from a log."""
 
-import nncontrol as nc
 import numpy as np
+
+import nncontrol as nc
 
 LAG = 5.0
 plant = nc.plants.Example("time_varying")

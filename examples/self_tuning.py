@@ -1,7 +1,8 @@
 """Self-tuning control finds how strongly u acts, and finds it again when the plant weakens."""
 
-import nncontrol as nc
 import numpy as np
+
+import nncontrol as nc
 
 r = np.where(np.arange(3000) // 50 % 2, -0.7, 0.7)
 controller = nc.SelfTuning((-1, 1), dt=1, limits=(-0.3, 0.3))

@@ -1,7 +1,8 @@
 """A four-layer network learns to control a third-order plant, from only the sign of its slope."""
 
-import nncontrol as nc
 import numpy as np
+
+import nncontrol as nc
 
 k = np.arange(10_000)
 r = 0.7 * np.sin(2 * np.pi * k / 100) + 0.15 * np.sin(6 * np.pi * k / 100)

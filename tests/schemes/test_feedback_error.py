@@ -1,8 +1,8 @@
-import nncontrol as nc
 import numpy as np
 import pytest
 from hypothesis import given, settings
 
+import nncontrol as nc
 from tests.reference import online_schemes as reference
 from tests.reference.pid import Loop
 from tests.support import generators

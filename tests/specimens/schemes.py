@@ -1,7 +1,6 @@
 import functools
 
 import nncontrol as nc
-
 from tests.specimens import LIMITS
 from tests.specimens.learnt import _from_model
 
