@@ -11,26 +11,26 @@
 #include "../networks/dense.h"
 
 /* `z` is followed by the values of the tanh units, so that both layers read it in place. */
-#define NN_DYNAMICS_FIELDS(X)                                                          \
-    X(SIZE, inputs, 1, 64)                                                             \
-    X(SIZE, outputs, 1, 64)                                                            \
-    X(SIZE, channels, s->outputs, 4096)                                                \
-    X(SIZE, lags, 1, 64)                                                               \
-    X(SIZE, input_lags, 1, 16384)                                                      \
-    X(SIZE, units, 0, 4096)                                                            \
-    X(LAYOUT, states, s->channels * s->lags)                                           \
-    X(LAYOUT, regressors, s->states + s->inputs * s->input_lags + 1)                   \
-    X(PARTS, hidden, nn_dense, s->units > 0)                                           \
-    X(PART, output, nn_dense)                                                          \
-    X(ARRAY, low, SETTING, s->channels)                                                \
-    X(ARRAY, high, SETTING, s->channels)                                               \
-    X(ARRAY, z, STATE, s->regressors + s->units)                                       \
-    X(REQUIRE, !s->units || NN_AT(nn_dense, s, hidden)->inputs == s->regressors,       \
-      "the hidden layer reads the regressors")                                         \
-    X(REQUIRE, !s->units || NN_AT(nn_dense, s, hidden)->outputs == s->units,           \
-      "the hidden layer has the model's units")                                        \
-    X(REQUIRE, s->output.inputs == s->regressors + s->units,                           \
-      "the output layer reads the regressors and the units")                           \
+#define NN_DYNAMICS_FIELDS(X)                                                    \
+    X(SIZE, inputs, 1, 64)                                                       \
+    X(SIZE, outputs, 1, 64)                                                      \
+    X(SIZE, channels, s->outputs, 4096)                                          \
+    X(SIZE, lags, 1, 64)                                                         \
+    X(SIZE, input_lags, 1, 16384)                                                \
+    X(SIZE, units, 0, 4096)                                                      \
+    X(LAYOUT, states, s->channels * s->lags)                                     \
+    X(LAYOUT, regressors, s->states + s->inputs * s->input_lags + 1)             \
+    X(PARTS, hidden, nn_dense, s->units > 0)                                     \
+    X(PART, output, nn_dense)                                                    \
+    X(ARRAY, low, SETTING, s->channels)                                          \
+    X(ARRAY, high, SETTING, s->channels)                                         \
+    X(ARRAY, z, STATE, s->regressors + s->units)                                 \
+    X(REQUIRE, !s->units || NN_AT(nn_dense, s, hidden)->inputs == s->regressors, \
+      "the hidden layer reads the regressors")                                   \
+    X(REQUIRE, !s->units || NN_AT(nn_dense, s, hidden)->outputs == s->units,     \
+      "the hidden layer has the model's units")                                  \
+    X(REQUIRE, s->output.inputs == s->regressors + s->units,                     \
+      "the output layer reads the regressors and the units")                     \
     X(REQUIRE, s->output.outputs == s->channels, "the output layer gives the channels")
 NN_FIELDS(nn_dynamics, NN_DYNAMICS_FIELDS)
 

@@ -93,12 +93,12 @@ static inline void nn_model_stream(nn_model *s, int64_t count, int64_t measured,
     }
 }
 
-#define NN_MODEL_VERBS(X, A)                                                       \
-    X(ACTION, nn_model_reset, )                                                    \
-    X(ACTION, nn_model_stream,                                                     \
-      A(COUNT, count) A(COUNT, measured) A(IN, u, count * s->dynamics.inputs)      \
-      A(IN, y, (measured > 0) * count * s->dynamics.outputs)                       \
-      A(OUT, out, count * s->dynamics.outputs))
+#define NN_MODEL_VERBS(X, A)                                                  \
+    X(ACTION, nn_model_reset, )                                               \
+    X(ACTION, nn_model_stream,                                                \
+      A(COUNT, count) A(COUNT, measured) A(IN, u, count * s->dynamics.inputs) \
+          A(IN, y, (measured > 0) * count * s->dynamics.outputs)              \
+              A(OUT, out, count * s->dynamics.outputs))
 NN_VERBS(nn_model, NN_MODEL_VERBS)
 NN_PLANT(nn_model)
 

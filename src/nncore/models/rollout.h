@@ -10,9 +10,9 @@
 #include "dynamics.h"
 
 /* With a horizon, the state's outputs are replaced by measured ones after that many samples. */
-#define NN_ROLLOUT_FIELDS(X)                     \
-    X(PART, dynamics, nn_dynamics)               \
-    X(OPTION, horizon, 0, 0, INT32_MAX)          \
+#define NN_ROLLOUT_FIELDS(X)                      \
+    X(PART, dynamics, nn_dynamics)                \
+    X(OPTION, horizon, 0, 0, INT32_MAX)           \
     X(ARRAY, delays, SETTING, s->dynamics.inputs) \
     X(ARRAY, slope, SCRATCH, s->dynamics.regressors)
 NN_FIELDS(nn_rollout, NN_ROLLOUT_FIELDS)
@@ -63,7 +63,8 @@ NN_INLINE void nn_rollout_add(nn_real *restrict to, nn_real factor, const nn_rea
 }
 
 /* One channel's line of S(k), after nn_rollout_evaluate. */
-NN_INLINE void nn_rollout_channel(nn_rollout *s, int32_t channel, const nn_vec *past, nn_vec *line) {
+NN_INLINE void nn_rollout_channel(nn_rollout *s, int32_t channel, const nn_vec *past,
+                                  nn_vec *line) {
     nn_dynamics *d = &s->dynamics;
     const int32_t length = nn_rollout_length(s);
     const nn_real value = NN_ARRAY(&d->output, out)[channel];
@@ -71,7 +72,8 @@ NN_INLINE void nn_rollout_channel(nn_rollout *s, int32_t channel, const nn_vec *
         nn_zero(line, (size_t)length * sizeof(nn_vec));
         return;
     }
-    const nn_real *row = NN_ARRAY(&d->output, weights) + channel * nn_dense_output_stride(&d->output);
+    const nn_real *row =
+        NN_ARRAY(&d->output, weights) + channel * nn_dense_output_stride(&d->output);
     const ptrdiff_t stride = nn_dense_input_stride(&d->output);
     nn_real *slope = NN_ARRAY(s, slope), *delta = NULL;
     if (d->units) {
@@ -114,7 +116,8 @@ static inline void nn_rollout_differentiate(nn_rollout *s, int64_t first, int64_
 
     for (int64_t k = first; k < first + count; k++, outputs += d->outputs) {
         nn_rollout_evaluate(s, u, k);
-        for (int32_t i = 0; i < d->channels; i++) nn_rollout_channel(s, i, past, newest + i * length);
+        for (int32_t i = 0; i < d->channels; i++)
+            nn_rollout_channel(s, i, past, newest + i * length);
         /* `newest` lies just before `past`, so one move ages every lag. */
         for (int64_t j = d->states * length - 1; j >= 0; j--) past[j] = nn_vec_flush(newest[j]);
         nn_dynamics_shift(d);
@@ -127,20 +130,21 @@ static inline void nn_rollout_differentiate(nn_rollout *s, int64_t first, int64_
         nn_rollout_copy(carried + i * parameters, (const nn_real *)(past + i * length), parameters);
 }
 
-#define NN_ROLLOUT_RECORD(A)                            \
-    A(IN, u, (first + count) * s->dynamics.inputs)      \
+#define NN_ROLLOUT_RECORD(A)                       \
+    A(IN, u, (first + count) * s->dynamics.inputs) \
     A(IN, y, (s->horizon > 0) * (first + count) * s->dynamics.outputs)
-#define NN_ROLLOUT_VERBS(X, A)                                                                   \
-    X(ACTION, nn_rollout_run,                                                                    \
-      A(COUNT, first) A(COUNT, count) A(COUNT, width) NN_ROLLOUT_RECORD(A)                       \
-      A(OUT, kept, count * width))                                                               \
-    X(ACTION, nn_rollout_differentiate,                                                          \
-      A(COUNT, first) A(COUNT, count) NN_ROLLOUT_RECORD(A)                                       \
-      A(OUT, carried, s->dynamics.states * nn_rollout_parameters(s))                             \
-      A(OUT, outputs, count * s->dynamics.outputs)                                               \
-      A(OUT, slopes, count * s->dynamics.outputs * nn_rollout_parameters(s))                     \
-      A(WORK, work,                                                                              \
-        (int64_t)(s->dynamics.channels + s->dynamics.states) * nn_rollout_length(s) * NN_WIDTH))
+#define NN_ROLLOUT_VERBS(X, A)                                                           \
+    X(ACTION, nn_rollout_run,                                                            \
+      A(COUNT, first) A(COUNT, count) A(COUNT, width) NN_ROLLOUT_RECORD(A)               \
+          A(OUT, kept, count *width))                                                    \
+    X(ACTION, nn_rollout_differentiate,                                                  \
+      A(COUNT, first) A(COUNT, count) NN_ROLLOUT_RECORD(A)                               \
+          A(OUT, carried, s->dynamics.states *nn_rollout_parameters(s))                  \
+              A(OUT, outputs, count * s->dynamics.outputs)                               \
+                  A(OUT, slopes, count * s->dynamics.outputs * nn_rollout_parameters(s)) \
+                      A(WORK, work,                                                      \
+                        (int64_t)(s->dynamics.channels + s->dynamics.states) *           \
+                            nn_rollout_length(s) * NN_WIDTH))
 NN_VERBS(nn_rollout, NN_ROLLOUT_VERBS)
 
 #endif

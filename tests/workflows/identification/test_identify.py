@@ -43,6 +43,25 @@ def test_no_lag_crosses_the_join_of_two_experiments():
     assert model.summary.equation == "y(k) = 0.5 y(k-1) + 2 u(k-3)"
 
 
+def test_a_list_of_many_short_arrays_is_experiments_and_not_rows():
+    us = [noise(12, 1, seed) for seed in range(20)]
+    model = nc.identify(us, [lag(u, 1) for u in us])
+    assert model.summary.equation == "y(k) = 0.5 y(k-1) + 2 u(k-1)"
+
+
+def test_a_misread_sample_is_noted_and_does_no_harm():
+    u = steps(200)
+    summary = nc.identify(u, np.where(np.arange(200) == 90, -127, lag(u)), hidden=0).summary
+    assert summary.gain == pytest.approx(4, rel=0.01)
+    assert "1 lone sample" in str(summary)
+
+
+def test_an_inverse_response_is_not_taken_for_dead_time():
+    plant, hold = plants.SHORT["inverse response"]
+    u = steps(250, hold=(2, hold))
+    assert nc.identify(u[100:], plant(u)[100:] + noise(150, 0.05), hidden=0).delay == 1
+
+
 def test_units_do_not_matter():
     u = steps(200)
     y = lag(u) + noise(200, 0.2)
