@@ -37,7 +37,7 @@ def sweep(
     load: ArrayLike = 0.0,
     noise: ArrayLike = 0.0,
     gain: ArrayLike = 1.0,
-    seed: int = 0,
+    seed: int | None = 0,
     executor: Executor | None = None,
     chunk: int | None = None,
 ) -> Table:
@@ -71,7 +71,7 @@ def sweep(
         About how many rows to put in one task. A task holds at least one bank, of up to 512.
     """
     grid, draws, settings = dict(grid or {}), dict(draws or {}), dict(settings or {})
-    seed = checks.count("seed", seed, 0, 2**128)
+    seed = checks.seed(seed)
     of_controller, of_plant = _routed([*grid, *draws], settings, controller, plant)
     values, positions = laid_out(grid, draws, count, seed)
     columns = {name: values[name][positions[name]] for name in values}

@@ -22,8 +22,7 @@ FIGURES = ("iae", "overshoot", "settling_time", "peak_error", "effort")
 
 def runs_in_banks(controller: Controller) -> bool:
     layout = controller._checked_layout()
-    # A bank is not shown its setpoints ahead of time.
-    banked = isinstance(controller, Bankable) and not controller._lead
+    banked = isinstance(controller, Bankable)
     return banked and layout_of(layout.name, layout.sizes, layout.dtype, True).lanes > 1
 
 

@@ -49,7 +49,7 @@ def verify(
     hold: float | None = None,
     steps: int = 12,
     cases: int | None = None,
-    seed: int = 0,
+    seed: int | None = 0,
     case: Case | Mapping[str, Any] | None = None,
 ) -> Verification:
     """Search the plant's uncertainty for a run in which the controller breaks a requirement.
@@ -140,9 +140,7 @@ def verify(
     if given:
         (outcome,) = judge.outcomes([given])
         return Verification(judge, [outcome], outcome if outcome.broken else None, "")
-    return _search(
-        judge, replace(space, hold=samples), cases, checks.count("seed", seed, 0, 2**128)
-    )
+    return _search(judge, replace(space, hold=samples), cases, checks.seed(seed))
 
 
 def _single(name: str, controller: Any) -> Controller:
