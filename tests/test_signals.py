@@ -1,6 +1,7 @@
-import nncontrol as nc
 import numpy as np
 import pytest
+
+import nncontrol as nc
 
 SIGNALS = [nc.signals.prbs, nc.signals.random_steps, nc.signals.chirp, nc.signals.multisine]
 

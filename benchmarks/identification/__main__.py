@@ -10,8 +10,9 @@ import time
 from functools import partial
 from pathlib import Path
 
-import nncontrol as nc
 import numpy as np
+
+import nncontrol as nc
 
 from . import peers, short_records
 

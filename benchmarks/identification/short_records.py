@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-import nncontrol as nc
 import numpy as np
 from scipy.signal import lfilter
+
+import nncontrol as nc
 
 from . import peers, plants
 

@@ -3,12 +3,12 @@
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
+
 from nncontrol.models import Model, dynamics
 from nncontrol.models.dynamics import Dynamics, Shape
 from nncontrol.models.states import Habits
 from nncontrol.models.units import Scale, Units
 from nncontrol.workflows.identification.ensemble import averaged
-
 from tests.reference import model as reference
 from tests.support import assert_close, generators
 

@@ -1,9 +1,10 @@
 import json
 
-import nncontrol as nc
 import numpy as np
 import pytest
 from scipy.signal import lfilter
+
+import nncontrol as nc
 
 U = nc.signals.random_steps(400, 0, 2, hold=(1, 12))
 FRESH = nc.signals.random_steps(200, 0, 2, hold=(1, 12), seed=1)

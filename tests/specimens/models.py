@@ -1,8 +1,9 @@
 import functools
 
-import nncontrol as nc
 import numpy as np
 from scipy.signal import lfilter
+
+import nncontrol as nc
 
 
 @functools.cache

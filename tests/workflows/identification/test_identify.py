@@ -3,12 +3,12 @@ import signal
 import threading
 import tracemalloc
 
-import nncontrol as nc
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
+import nncontrol as nc
 from benchmarks.identification import plants, short_records
 
 
