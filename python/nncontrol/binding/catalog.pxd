@@ -97,7 +97,7 @@ cdef extern from "catalog/run.h" nogil:
         double *y_record
         double *u_record
         double *probe_record
-        size_t record_width, probe_count
+        size_t record_width, probe_count, probe_stride
         const int64_t *probes
         int failed
 

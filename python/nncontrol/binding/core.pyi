@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, overload
 
 import numpy as np
@@ -92,8 +92,8 @@ class Runner:
         first: int,
         score: Instance,
         y: NDArray[np.float64],
-        records: tuple[NDArray[np.float64], ...] | None,
-        probes: Sequence[tuple[str, int]],
+        records: NDArray[np.float64] | None,
+        probed: str,
     ) -> None: ...
     def advance(
         self,

@@ -1,5 +1,9 @@
 # Plants, and handing a stretch of a simulation to the core.
 
+cdef enum:
+    MOST_PORTS = 1024
+
+
 def advance_plant(Instance plant not None, u):
     """Apply u for one sample and return the outputs; with u None, only read them."""
     plant.require_memory()
@@ -89,19 +93,22 @@ cdef nn_signal signal_of(cnp.ndarray table, Py_ssize_t samples, Py_ssize_t chann
 cdef class Runner:
     """Loops [first, first + count) of a controller, with their plants' outputs and their scores.
 
+    `records` has a table of samples by loops for y, u and each of the three values of `probed`.
     The caller has claimed the controller, unless the plant is a Python function.
     """
 
     cdef nn_run run
     cdef Instance controller, score
     cdef Py_ssize_t first, count
-    cdef cnp.ndarray y, work, spare, probes
-    cdef tuple records
+    cdef cnp.ndarray y, work, spare, records
+    cdef int64_t[3] probes
 
     def __cinit__(
         self, Instance controller not None, Py_ssize_t first, Instance score not None, y,
-        tuple records, probes,
+        cnp.ndarray records, str probed,
     ):
+        cdef Field field
+        cdef int i
         controller.require_memory()
         score.require_memory()
         cdef Py_ssize_t width = max(controller._loops, 1), count = max(score._loops, 1)
@@ -114,8 +121,8 @@ cdef class Runner:
             raise ValueError("these loops cannot be simulated")
         self.controller, self.score, self.first, self.count = controller, score, first, count
 
-        cdef Py_ssize_t padded = (count + 31) // 32 * 32 + 1024
-        self.y, self.work = np.zeros(padded), new_memory(3 * padded * sizeof(double))
+        cdef Py_ssize_t padded = (count + 31) // 32 * 32 + MOST_PORTS
+        self.y, self.work = new_vector(padded, cnp.NPY_DOUBLE), new_memory(3 * padded * sizeof(double))
         self.y[: len(y)] = y
         self.y[len(y) :] = y[-1]
         self.spare = new_memory(controller._layout.bytes)
@@ -126,17 +133,18 @@ cdef class Runner:
         self.run.scores = score.blocks()
         self.run.spare_block = aligned(self.spare)
         self.run.y, self.run.work = doubles(self.y), <double *>aligned(self.work)
-        self.run.padded_channels = padded - 1024
+        self.run.padded_channels = padded - MOST_PORTS
 
-        self.records, self.run.record_width = records, width
-        self.probes = np.array([controller._field(name).offset + i * controller.law.lanes
-                                * controller.law.real_bytes for name, i in probes], np.int64)
-        self.run.probes, self.run.probe_count = <int64_t *>cnp.PyArray_DATA(self.probes), len(probes)
-
-    cdef double *record(self, int which, Py_ssize_t row_size, Py_ssize_t start, Py_ssize_t stop) except NULL:
-        cdef cnp.ndarray table = self.records[which]
-        writable(table, cnp.NPY_DOUBLE, max(len(table), stop) * row_size, "a record")
-        return doubles(table) + start * row_size + self.first
+        self.records, self.run.record_width, self.run.probes = records, width, self.probes
+        if probed:
+            field = controller._field(probed)
+            self.run.probe_count = min(field.raw.rows, 3)
+            for i in range(3):
+                self.probes[i] = field.offset + i * field.raw.row_stride
+        if records is not None:
+            tables = 2 + self.run.probe_count
+            writable(records, cnp.NPY_DOUBLE, tables * records.shape[1] * width, "the record")
+            self.run.probe_stride = records.shape[1] * width
 
     def advance(self, plant, Py_ssize_t start, Py_ssize_t stop, r, command, load, gain, noise):
         """Run samples [start, stop); the signals hold just those samples."""
@@ -155,7 +163,7 @@ cdef class Runner:
         if not (
             (run.plant.advance_many if self.score._loops else run.plant.advance)
             and <Py_ssize_t>run.plants.loops * inputs == self.count
-            and (inputs == outputs if run.coupled else outputs <= 1024)
+            and (inputs == outputs if run.coupled else outputs <= MOST_PORTS)
         ):
             raise ValueError("the plant does not fit these loops")
 
@@ -165,9 +173,11 @@ cdef class Runner:
         run.r, run.load = signal_of(r, samples, self.count), signal_of(load, samples, self.count)
         run.gain, run.noise = signal_of(gain, samples, self.count), signal_of(noise, samples, self.count)
         if self.records is not None:
-            run.y_record = self.record(0, width, start, stop)
-            run.u_record = self.record(1, width, start, stop)
-            run.probe_record = self.record(2, width * run.probe_count, start, stop)
+            if stop > self.records.shape[1]:
+                raise ValueError("the record is shorter than the run")
+            run.y_record = doubles(self.records) + start * width + self.first
+            run.u_record = run.y_record + run.probe_stride
+            run.probe_record = run.u_record + run.probe_stride
 
         if isinstance(plant, CallbackPlant):
             self.controller.require_ready()

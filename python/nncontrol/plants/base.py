@@ -29,6 +29,15 @@ class RunningPlant(Instance):
         plant._reset()
         return plant
 
+    def __copy__(self) -> Self:
+        twin, layout = type(self)(), self._layout
+        twin._allocate(layout.name, layout.sizes, layout.dtype, self._loops)
+        twin._copy_from(self)
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self.__copy__()
+
     def step(self, u: ArrayLike | None) -> Any:
         """Hold `u` for one sample, and return the output, or outputs, at its end."""
         y = advance_plant(self, u)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -48,14 +49,20 @@ class LinearPlant(abc.ABC):
 
     def start(self, dt: float = 1.0) -> RunningPlant:
         """The plant at rest, to be stepped every `dt`."""
-        forms = [self._form(checks.positive("dt", dt))]
-        return sampling.running(forms, sampling.sizes_for(forms))
+        return _at_rest(self, checks.positive("dt", dt)).__copy__()
 
     def _repr(self, *polynomials: NDArray[np.float64], **options: float | None) -> str:
         options["u0"], options["y0"] = self._point
         shown = [str(polynomial.tolist()) for polynomial in polynomials]
         shown += [f"{name}={value}" for name, value in options.items() if value]
         return f"{type(self).__name__}({', '.join(shown)})"
+
+
+@lru_cache(maxsize=8)
+def _at_rest(plant: LinearPlant, dt: float) -> RunningPlant:
+    """Kept, because building it takes longer than a short run."""
+    forms = [plant._form(dt)]
+    return sampling.running(forms, sampling.sizes_for(forms))
 
 
 class Difference(LinearPlant):

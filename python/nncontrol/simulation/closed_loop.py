@@ -25,7 +25,6 @@ MOST_RECORDED = 2**29
 _JOB_LOOPS, _LOOP_UNIT = 16384, 32
 # A stretch touches about this much state, which takes milliseconds: Ctrl-C is seen between them.
 _STRETCH_BYTES = 2**27
-_SCORES = ("absolute_error", "effort", "step", "stepped", "least_error", "most_error", "unsettled")
 
 
 def simulate(
@@ -100,7 +99,7 @@ def simulate(
         [*starts, samples],
         _signals(controller, samples, r, load, noise, gain),
         checks.seed(seed) if np.ndim(noise) == 0 and noise else None,
-        _records(controller, samples) if record else None,
+        np.empty((5 if controller._gain_field else 2, samples, width)) if record else None,
         y0,
     )
     return simulation.result(simulation.run(checks.count("threads", threads, 1, 1024)))
@@ -132,11 +131,6 @@ def _signals(
     )
 
 
-def _records(controller: Controller, samples: int) -> tuple[NDArray[np.float64], ...]:
-    width, gains = max(controller._loops, 1), 3 if controller._gain_field else 0
-    return np.empty((samples, width)), np.empty((samples, width)), np.empty((samples, gains, width))
-
-
 @dataclass
 class _Simulation:
     controller: Controller
@@ -144,12 +138,12 @@ class _Simulation:
     edges: list[int]
     signals: Signals
     seed: int | None
-    records: tuple[NDArray[np.float64], ...] | None
+    records: NDArray[np.float64] | None
     y0: ArrayLike | None
     stopped: bool = False
 
     def run(self, threads: int) -> NDArray[np.float64]:
-        """The scores, a column for each loop."""
+        """The figures, a column for each loop."""
         functions = [stages.is_function(plants) for plants in self.plants]
         if all(functions):
             return self._run_functions()
@@ -208,11 +202,11 @@ class _Simulation:
         controller, loops = self.controller, slice(first, first + count) if count else None
         score = Instance()
         score._allocate("score", (), float, count)
-        output = controller._view("port.output").ravel()[first : first + max(count, 1)]
+        for name, field in (("last_u", "port.output"), ("dt", "port.dt")):
+            mine = controller._view(field).flat[loops] if count else controller._get(field)
+            score._put(name, mine)
         score._put("setpoint", y if count else y[0])
-        score._put("last_u", output if count else output[0])
-        probes = [(controller._gain_field, i) for i in range(3)] if controller._gain_field else []
-        runner = Runner(controller, first, score, y, self.records, probes)
+        runner = Runner(controller, first, score, y, self.records, controller._gain_field)
 
         random = None if self.seed is None else np.random.default_rng(self.seed)
         state_bytes = controller._layout.bytes * max(count // controller._layout.lanes, 1)
@@ -229,36 +223,24 @@ class _Simulation:
                 runner.advance(
                     plant, start, stop, *self.signals.stretch(start, stop, loops, random)
                 )
-        return np.array([score._get(name) for name in _SCORES]).reshape(len(_SCORES), -1)
+        score._call("finish", self.edges[-1])
+        return np.asarray(score._get("figures"))
 
-    def result(self, scores: NDArray[np.float64]) -> Run:
-        controller, samples, dt = self.controller, self.edges[-1], self.controller.dt
-        error, effort, step, stepped, least, most, unsettled = scores
-        overflowed = ~np.isfinite(error)
-        peak = np.where(overflowed, np.inf, np.maximum(most, -least))
-        passed = np.where(overflowed, np.inf, np.abs(np.where(step > 0, least, most)))
-        settling = np.where(unsettled < samples - 1, np.maximum(unsettled + 1 - stepped, 0), np.inf)
-        size = np.where(step == 0, np.nan, np.abs(step))
-        with np.errstate(over="ignore", invalid="ignore"):
-            figures: list[Any] = [
-                np.where(overflowed, np.inf, error * dt),
-                passed / size,
-                np.where(step == 0, np.nan, settling * dt),
-                peak,
-                effort,
-            ]
-        if not controller._loops:
-            figures = [float(figure[0]) for figure in figures]
-        elif (dt == dt[0]).all():
+    def result(self, figures: NDArray[np.float64]) -> Run:
+        controller, dt = self.controller, self.controller.dt
+        if controller._loops and (dt == dt[0]).all():
             dt = float(dt[0])
-        return Run(*figures, dt, samples, *self._recorded())  # type: ignore[call-arg]
+        iae, overshoot, settling, peak, effort = figures if controller._loops else figures.tolist()
+        return Run(iae, overshoot, settling, peak, effort, dt, self.edges[-1], *self._recorded())
 
     def _recorded(self) -> list[Any]:
         if self.records is None:
             return []
-        y, u, probed = self.records
-        r = np.broadcast_to(self.signals.r[:, : y.shape[1]].copy(), y.shape)
-        signals = [r, y, u]
+        single = not self.controller._loops
+        y, u, *_ = records = self.records[..., 0] if single else self.records
+        r = self.signals.r[:, 0].copy() if single else self.signals.r.copy()
+        signals = [r if r.shape == y.shape else np.broadcast_to(r, y.shape), y, u]
         if self.controller._gain_field:
-            signals.append(np.moveaxis(self.controller._gains_from(probed.swapaxes(0, 1)), 0, -1))
-        return signals if self.controller._loops else [signal[:, 0] for signal in signals]
+            gains = self.controller._gains_from(records[2:])
+            signals.append(gains.T if single else np.moveaxis(gains, 0, -1))
+        return signals

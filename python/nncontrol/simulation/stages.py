@@ -33,6 +33,8 @@ def is_function(plants: Sequence[Any]) -> bool:
 
 def start(stages: Sequence[Sequence[Any]], dt: Any, loops: int) -> list[Instance]:
     """A fresh instance for each stage, all of one layout. `dt` is a float, or one for each loop."""
+    if not loops and len(stages) == 1:
+        return [stages[0][0].start(dt)]
     times = np.atleast_1d(dt).tolist()
     pairs = [list(np.broadcast(_objects(plants), times)) for plants in stages]
     every = [plant for plants in stages for plant in plants]

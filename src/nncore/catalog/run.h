@@ -26,9 +26,10 @@ typedef struct nn_run {
     double *y, *work;
     size_t padded_channels;
 
-    /* Records, or NULL: rows of `record_width`. A probe is the offset of a controller's field. */
+    /* Records, or NULL: rows of `record_width`. A probe is the offset of a controller's field, and
+     * their records lie `probe_stride` apart. */
     double *y_record, *u_record, *probe_record;
-    size_t record_width, probe_count;
+    size_t record_width, probe_count, probe_stride;
     const int64_t *probes;
 
     /* A plant that calls back to the host sets this to stop the run. */

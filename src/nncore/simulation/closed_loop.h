@@ -19,7 +19,7 @@ static inline void nn_run_probe(const nn_run *run, size_t k, size_t first, size_
         const char *block = run->controllers.first + group * run->controllers.bytes;
         for (size_t p = 0; p < run->probe_count; p++) {
             const void *field = block + run->probes[p];
-            run->probe_record[(k * run->probe_count + p) * width + loop] =
+            run->probe_record[p * run->probe_stride + k * width + loop] =
                 run->controller->real_bytes == 4 ? ((const float *)field)[lane]
                                                  : ((const double *)field)[lane];
         }
@@ -139,6 +139,7 @@ static void nn_score_run(nn_run *run) {
 #endif
 
 NN_RUNNER(nn_score)
+NN_VERBS(nn_score, NN_SCORE_VERBS)
 NN_BANK(nn_score)
 
 #endif

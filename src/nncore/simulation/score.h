@@ -18,7 +18,9 @@
     X(STATE, stepped, 0)        \
     X(STATE, least_error, 0)    \
     X(STATE, most_error, 0)     \
-    X(STATE, unsettled, -1)
+    X(STATE, unsettled, -1)     \
+    X(STATE, dt, 1)             \
+    X(TUPLE, figures, STATE, 5)
 NN_FIELDS(nn_score, NN_SCORE_FIELDS)
 
 NN_INLINE void nn_score_add(nn_score *s, nn_real k, nn_lane r, nn_lane y, nn_lane u) {
@@ -38,5 +40,20 @@ NN_INLINE void nn_score_add(nn_score *s, nn_real k, nn_lane r, nn_lane y, nn_lan
     s->effort += nn_abs(u - s->last_u);
     s->last_u = u;
 }
+
+/* Fills `figures`: IAE, overshoot, settling time, peak error and effort. */
+static inline void nn_score_finish(nn_score *s, nn_real samples) {
+    const nn_real endless = __builtin_inf(), none = __builtin_nan("");
+    const nn_mask finite = s->absolute_error < endless;
+    const nn_lane passed = nn_abs(nn_select(s->step > 0, s->least_error, s->most_error) / s->step);
+    const nn_lane settling = nn_max(s->unsettled + 1 - s->stepped, 0) * s->dt;
+    s->figures[0] = nn_select(finite, s->absolute_error * s->dt, endless);
+    s->figures[1] = nn_select(s->step == 0, none, nn_select(finite, passed, endless));
+    s->figures[2] = nn_select(s->step == 0, none, nn_select(s->unsettled < samples - 1, settling, endless));
+    s->figures[3] = nn_select(finite, nn_max(s->most_error, -s->least_error), endless);
+    s->figures[4] = s->effort;
+}
+
+#define NN_SCORE_VERBS(X, A) X(ACTION, nn_score_finish, A(NUMBER, samples))
 
 #endif
