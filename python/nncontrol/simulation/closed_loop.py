@@ -203,7 +203,7 @@ class _Simulation:
         score = Instance()
         score._allocate("score", (), float, count)
         for name, field in (("last_u", "port.output"), ("dt", "port.dt")):
-            mine = controller._view(field).flat[loops] if count else controller._get(field)
+            mine = controller._view(field).flat[loops] if loops else controller._get(field)
             score._put(name, mine)
         score._put("setpoint", y if count else y[0])
         runner = Runner(controller, first, score, y, self.records, controller._gain_field)
