@@ -11,8 +11,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import nncontrol as nc
 import numpy as np
+
+import nncontrol as nc
 from nncontrol.controllers.supervised import SupervisedPID
 
 HOLD, CHANGES, UNSCORED = 400, 64, 16
@@ -64,6 +65,15 @@ PROCESSES = {
         4,
         0.38,
         0.85,
+        (0, 1),
+    ),
+    # A quick-opening valve has the opposite curve: its gain goes as 1 - y.
+    "quick-opening valve": Process(
+        lambda y, u: (1 - math.exp(-3 * u) - y) / 30,
+        lambda y: -math.log(1 - y) / 3,
+        6,
+        0.2,
+        0.84,
         (0, 1),
     ),
 }

@@ -5,8 +5,15 @@ import pytest
 from benchmarks import scheduling
 
 
-@pytest.mark.parametrize(("plant", "most"), [("valve", 0.85), ("conical tank", 0.8)])
-def test_the_networks_beat_the_supervisor(plant, most):
-    process, stairs = scheduling.PROCESSES[plant], scheduling.PATTERNS["stairs"]
-    _, bp, rbf, _ = scheduling.ratios(process, stairs, tuned_at=0.5)
+@pytest.mark.parametrize(
+    ("plant", "setpoints", "most"),
+    [
+        ("valve", "stairs", 0.85),
+        ("valve", "both ends", 0.89),
+        ("conical tank", "stairs", 0.8),
+    ],
+)
+def test_the_networks_beat_the_supervisor(plant, setpoints, most):
+    process, places = scheduling.PROCESSES[plant], scheduling.PATTERNS[setpoints]
+    _, bp, rbf, _ = scheduling.ratios(process, places, tuned_at=0.5)
     assert max(bp, rbf) < most

@@ -46,7 +46,18 @@ class ScheduledPID(SupervisedPID):
         self.places = np.linspace(-1, 1, hidden) if hidden > 1 else np.zeros(1)
         self.lesson_rate, self.range = rate, (0.0, 0.0)
         self.direction = self.since_step = self.settling = self.load_error = 0.0
-        self.integrals = [0.0]
+        self.integrals, self.due, self.stepped = [0.0], True, False
+
+    def sense(self, r, y):
+        e, dr, dy = super().sense(r, y)
+        self.due, self.stepped = dr != 0, False
+        return e, dr, dy
+
+    def follow(self, outputs):
+        origin, self.factors = self.factors, factor(outputs)
+        if self.stepped and self.last.height < self.swing.step / 8:
+            ratio = origin[1] / self.factors[1]
+            self.factors[1] *= 1 + (max(ratio - 1.25, 0) + min(ratio - 0.75, 0)) / 2
 
     def extend(self, e, samples):
         super().extend(e, samples)
@@ -87,6 +98,7 @@ class ScheduledPID(SupervisedPID):
         return pace, left
 
     def learn(self, swing, e):
+        self.due, self.stepped = True, swing.stepped
         pace, left = self.step_lessons(swing, e)
         f, load = self.factors, 0.15 * swing.lesson
         lessons = load * np.array([0.5, 1, 0.5]) * ((f > 1) | (load > 0))
@@ -122,7 +134,8 @@ class BPPID(ScheduledPID):
         self.z = np.array([*(signals[name] for name in self.inputs), 1])
         self.h = np.tanh(self.w1 @ self.z)
         self.o = np.tanh(self.w2 @ self.h)
-        self.factors = factor(self.o)
+        if self.due or tuple(self.inputs) != ("r",):
+            self.follow(self.o)
 
     def teach(self, lessons, rate):
         d2 = 0.75 * rate * lessons * (1 - self.o**2)
@@ -158,7 +171,8 @@ class RBFPID(ScheduledPID):
     def look_up(self, e):
         width = 2 / max(len(self.places) - 1, 1)
         self.h = np.exp(-((position(self.r, *self.range) - self.places) ** 2) / (2 * width**2))
-        self.factors = factor(-self.weights @ self.h)[[0, 1, 0]]
+        if self.due:
+            self.follow(-(self.weights @ self.h)[[0, 1, 0]])
 
     def teach(self, lessons, rate):
         self.weights = np.clip(self.weights - 0.75 * rate * np.outer(lessons[:2], self.h), -1, 1)

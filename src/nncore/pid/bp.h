@@ -24,7 +24,7 @@
     X(TUPLE, factors, STATE, 3)
 NN_FIELDS(nn_bp_pid, NN_BP_PID_FIELDS)
 
-NN_KERNEL void nn_bp_pid_look_up(nn_bp_pid *s, nn_lane e, nn_mask due) {
+NN_KERNEL void nn_bp_pid_look_up(nn_bp_pid *s, nn_lane e, nn_mask due, nn_mask stepped) {
     const nn_loop *loop = &s->loop;
     const nn_lane low = s->schedule.range_low, high = s->schedule.range_high;
     nn_lane signals[NN_NET_INPUTS] = {nn_position(loop->r, low, high)};
@@ -36,11 +36,7 @@ NN_KERNEL void nn_bp_pid_look_up(nn_bp_pid *s, nn_lane e, nn_mask due) {
         signals[NN_NET_INPUT_LAST_U] = nn_select(loop->kp + loop->ki < 0, -u, u);
     }
     const nn_lane *outputs = nn_gain_network_run(&s->network, signals);
-    const nn_mask runs = due & nn_schedule_runs(&s->schedule, loop);
-    NN_UNROLL
-    for (int i = 0; i < 3; i++)
-        s->factors[i] = nn_select(runs, nn_schedule_factor(outputs[i]), s->factors[i]);
-    nn_supervisor_apply(&s->supervisor, &s->loop, s->factors);
+    nn_schedule_apply(&s->schedule, &s->supervisor, &s->loop, outputs, due, stepped, s->factors);
 }
 
 /* `weight` scales the lessons. */
@@ -59,7 +55,7 @@ NN_INLINE nn_lane nn_bp_pid_respond(nn_bp_pid *s, nn_sensed now, nn_lane weight)
     if (NN_RARELY(nn_any(turn.ends))) nn_bp_pid_review(s, now, turn, weight);
     const nn_lane wiring = nn_each(NN_R(s->network.wiring != NN_BP_SETPOINT_WIRING));
     const nn_mask due = turn.ends | (now.dr != 0) | (wiring > 0);
-    if (nn_any(due)) nn_bp_pid_look_up(s, now.e, due);
+    if (nn_any(due)) nn_bp_pid_look_up(s, now.e, due, turn.stepped);
     nn_swing_extend(&s->supervisor.swing, &s->loop, turn);
     nn_schedule_extend(&s->schedule, turn);
     return nn_loop_act(&s->loop, now);

@@ -22,17 +22,14 @@
     X(REQUIRE, s->network.inputs == 1, "the network has one input")
 NN_FIELDS(nn_rbf_pid, NN_RBF_PID_FIELDS)
 
-NN_KERNEL void nn_rbf_pid_look_up(nn_rbf_pid *s, nn_mask due) {
+NN_KERNEL void nn_rbf_pid_look_up(nn_rbf_pid *s, nn_mask due, nn_mask stepped) {
     nn_rbf *network = &s->network;
     NN_ARRAY(network, input)[0] = nn_position(s->loop.r, s->schedule.range_low, s->schedule.range_high);
-    const nn_lane prompt = nn_rbf_run(network);
+    const nn_lane prompt = nn_clamp(nn_rbf_run(network), -1, 1);
     const nn_lane lasting =
         nn_dot(NN_VECS(s, lasting_weights), NN_VECS(network, hidden), NN_VECTORS(network->units));
-    const nn_mask runs = due & nn_schedule_runs(&s->schedule, &s->loop);
-    s->factors[NN_P] = s->factors[NN_D] =
-        nn_select(runs, nn_schedule_factor(nn_clamp(-prompt, -1, 1)), s->factors[NN_P]);
-    s->factors[NN_I] = nn_select(runs, nn_schedule_factor(nn_clamp(-lasting, -1, 1)), s->factors[NN_I]);
-    nn_supervisor_apply(&s->supervisor, &s->loop, s->factors);
+    const nn_lane outputs[3] = {-prompt, -nn_clamp(lasting, -1, 1), -prompt};
+    nn_schedule_apply(&s->schedule, &s->supervisor, &s->loop, outputs, due, stepped, s->factors);
 }
 
 NN_INLINE void nn_rbf_pid_learn(nn_rbf_pid *s, const nn_lane lessons[3]) {
@@ -58,7 +55,7 @@ NN_INLINE nn_lane nn_rbf_pid_update(nn_rbf_pid *s, nn_sample in) {
     const nn_turn turn = nn_swing_watch(&s->supervisor.swing, &s->loop, now);
     if (NN_RARELY(nn_any(turn.ends))) nn_rbf_pid_review(s, now, turn);
     const nn_mask due = turn.ends | (now.dr != 0);
-    if (nn_any(due)) nn_rbf_pid_look_up(s, due);
+    if (nn_any(due)) nn_rbf_pid_look_up(s, due, turn.stepped);
     nn_swing_extend(&s->supervisor.swing, &s->loop, turn);
     nn_schedule_extend(&s->schedule, turn);
     return nn_loop_act(&s->loop, now);

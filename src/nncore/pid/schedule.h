@@ -17,6 +17,10 @@
 #define NN_BEST_PACE NN_R(1.65)
 #define NN_BEST_INTEGRAL_LEFT NN_R(0.9)
 
+/* The integral term has to carry the output all the way from the old operating point to the new, so in
+ * a step from rest the factor of ki goes only half way at first. Factors this near count as equal. */
+#define NN_FACTORS_ALIKE NN_R(0.25)
+
 /* A step has settled after this many widths. */
 #define NN_STEP_SETTLES NN_R(6.001)
 
@@ -64,9 +68,21 @@ NN_INLINE nn_lane nn_position(nn_lane x, nn_lane low, nn_lane high) {
     return nn_select(high > low, nn_clamp(((x - low) - (high - x)) / (high - low), -1, 1), 0);
 }
 
-/* Whether the gains follow the operating point. */
-NN_INLINE nn_mask nn_schedule_runs(const nn_schedule *s, const nn_loop *loop) {
-    return loop->port.learning + s->when_frozen > 0;
+/* Sets the gains from a network's outputs. Factors change in the loops that are `due` and not frozen. */
+NN_INLINE void nn_schedule_apply(const nn_schedule *s, const nn_supervisor *supervisor, nn_loop *loop,
+                                 const nn_lane outputs[3], nn_mask due, nn_mask stepped, nn_lane factors[3]) {
+    const nn_mask runs = due & (loop->port.learning + s->when_frozen > 0);
+    const nn_mask from_rest = stepped & (8 * supervisor->last_peak < supervisor->swing.step);
+    NN_UNROLL
+    for (int i = 0; i < 3; i++) {
+        nn_lane factor = nn_schedule_factor(outputs[i]);
+        if (i == NN_I) {
+            const nn_lane gap = factors[i] - factor, alike = NN_FACTORS_ALIKE * factor;
+            factor += nn_select(from_rest, (gap - nn_clamp(gap, -alike, alike)) / 2, 0);
+        }
+        factors[i] = nn_select(runs, factor, factors[i]);
+    }
+    nn_supervisor_apply(supervisor, loop, factors);
 }
 
 NN_INLINE void nn_schedule_extend(nn_schedule *s, nn_turn turn) {
