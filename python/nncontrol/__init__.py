@@ -40,8 +40,8 @@ _MODULES = {
     "workflows.tuning": "tune margins Margins",
     "workflows.export": "export_c",
     "workflows.neighbours": "to_control",
-    "workflows.sweeps": "sweep",
-    "workflows.verification": "verify",
+    "workflows.sweeps": "sweep Table",
+    "workflows.verification": "verify Case Verification",
 }
 _SUBMODULES = ("plants", "signals", "strategies")
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}

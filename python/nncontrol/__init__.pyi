@@ -42,10 +42,13 @@ from .workflows.logs import Log as Log
 from .workflows.logs import LogWarning as LogWarning
 from .workflows.logs import read_log as read_log
 from .workflows.neighbours import to_control as to_control
+from .workflows.sweeps import Table as Table
 from .workflows.sweeps import sweep as sweep
 from .workflows.tuning import Margins as Margins
 from .workflows.tuning import margins as margins
 from .workflows.tuning import tune as tune
+from .workflows.verification import Case as Case
+from .workflows.verification import Verification as Verification
 from .workflows.verification import verify as verify
 
 __version__: str

@@ -9,6 +9,11 @@
 
 #include "vector.h"
 
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wunknown-warning-option"
+#pragma clang diagnostic ignored "-Wbitwise-instead-of-logical"
+#endif
+
 #ifndef NN_BANKED
 #define NN_BANKED 0
 #endif
