@@ -1,12 +1,12 @@
 """What the guards promise, for each supervised law."""
 
-import nncontrol as nc
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from nncontrol.controllers.supervised import SupervisedPID
 
+import nncontrol as nc
+from nncontrol.controllers.supervised import SupervisedPID
 from tests.support import generators, precisions
 
 LAWS = [SupervisedPID, nc.NeuronPID, nc.BPPID, nc.RBFPID, nc.ModelBPPID]
@@ -51,6 +51,16 @@ def test_a_term_that_is_zero_stays_zero_and_the_rest_adapt(law, gains):
 def test_a_setpoint_weight_does_not_hide_a_weaker_plant(law):
     options = {"gains": (1.4, 0.12, 4.8), "setpoint_weight": 0.25}
     assert busy(make(law, **options), 0.25).iae < 0.8 * busy(make(nc.PID, **options), 0.25).iae
+
+
+def test_the_neuron_helps_a_tuned_loop_whose_plant_has_weakened():
+    motor = nc.plants.TransferFunction([1], [250, 55, 1], delay=6)
+    signals = {"load": LOADS, "noise": NOISE, "gain": np.where(K < 1600, 1, 0.25)}
+    runs = [
+        nc.simulate(nc.tune(motor, (-10, 10), kind=law, dt=1), motor, STEPS, **signals)
+        for law in (nc.NeuronPID, nc.PID)
+    ]
+    assert runs[0].iae < 0.8 * runs[1].iae
 
 
 units = st.builds(lambda sign, power: sign * 10**power, st.sampled_from([1, -1]), st.floats(-6, 6))
@@ -144,6 +154,38 @@ def test_spikes_on_a_forced_oscillation_do_not_wear_the_gains_down(law):
     load, spikes = 0.2 * np.sin(K / 8), 0.2 * (K % 500 == 250)
     run = nc.simulate(make(law), plant(), 0 * K, load=load, noise=spikes)
     assert np.median(run.gains[-2000:, 1]) == pytest.approx(GAINS[1], rel=0.1)
+
+
+@every_law
+@pytest.mark.parametrize("period", [20, 30, 45])
+@pytest.mark.parametrize("interruption", ["steps", "loads", "noise"])
+def test_interrupted_probes_do_not_pile_up(law, period, interruption):
+    r = STEPS * (interruption == "steps")
+    load = 0.1 * np.sin(2 * np.pi * K / period) + LOADS * (interruption == "loads")
+    noise = NOISE * (2 if interruption == "noise" else 0.5)
+    run, fixed = (
+        nc.simulate(make(each), plant(), r, load=load, noise=noise) for each in (law, nc.PID)
+    )
+    assert run.gains[:, 1].min() > 0.25 * GAINS[1]
+    assert run.iae < 1.15 * fixed.iae
+
+
+@every_law
+def test_a_cut_that_brought_rest_is_kept(law):
+    run = nc.simulate(make(law), plant(4), 1.0, samples=200_000, noise=0.005)
+    assert np.abs(run.y[3000:] - 1).max() < 0.02
+
+
+@every_law
+def test_an_unproven_cut_expires_at_rest(law):
+    """The sine brings a probe, and then noise as large hides whether that has helped."""
+    load = 0.2 * np.sin(K / 8)
+    cut = np.argmax(nc.simulate(make(law), plant(), 0 * K, load=load).gains[:, 0] < 1)
+    c = make(law)
+    nc.simulate(c, plant(), 0.0, samples=cut + 1, load=load[: cut + 1])
+    assert c.scale < 0.8
+    nc.simulate(c, plant(), 0.0, samples=100_000, noise=0.1, record=False)
+    assert c.scale == 1
 
 
 @every_law

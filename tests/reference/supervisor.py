@@ -58,8 +58,13 @@ class SupervisedPID(Loop):
     def end_unrest(self):
         self.record, self.records, self.since_cut, self.may_probe = 0.0, 0, 4, True
 
-    def keep_cut(self):
-        self.home, self.may_probe = (self.scale, self.reset), True
+    def give_back(self, by):
+        self.scale = grown(self.scale, by, self.home[0])
+        self.reset = grown(self.reset, by, self.home[1])
+
+    @property
+    def forced(self):
+        return not self.may_probe and self.doubts
 
     @property
     def calm(self):
@@ -80,9 +85,9 @@ class SupervisedPID(Loop):
         reset = max(self.reset * cut / (1 - share * (1 - cut)), 1 / 16)
         self.scale_at_cut = self.scale
         self.scale, self.reset = max(self.scale * cut * self.reset / reset, 1 / 32), reset
-        self.may_probe, self.doubts = False, not proven and 0.6 < decay < 1.2
+        self.may_probe = proven
         if proven:
-            self.keep_cut()
+            self.home = self.scale, self.reset
         self.record = self.peak_at_cut = swing.height
         self.records, self.since_cut, self.evidence = 3 * (self.records >= 6), 0, 0.0
         self.longest, swing.lesson = 32 * length + 0.5, -1.5
@@ -113,18 +118,21 @@ class SupervisedPID(Loop):
             return False
 
         self.slammed(swing)
-        oscillates = swing.regular and swing.clear and self.evidence >= 1
+        oscillates = swing.regular and height > 5 * self.band and self.evidence >= 1
         oscillates &= height > 2 * swing.travel
         proven = self.records >= 6 or (oscillates and grew and not self.may_probe)
         proven &= self.since_cut >= 2
         due = oscillates and self.since_cut >= 4
-        if proven or (due and self.may_probe):
+        if not (proven or due):
+            return False
+        self.doubts = 0.8 < decay < 1.2
+        piles_up = decay > 0.6 and self.scale * self.reset < 0.7 * math.prod(self.home)
+        if proven or (self.may_probe and not piles_up):
             self.cut(swing, decay, swing.age, proven)
-        elif due:
-            self.peak_at_cut = 0.0
-            self.scale = grown(self.scale, 1.15, self.home[0])
-            self.reset = grown(self.reset, 1.15, self.home[1])
-        return proven or due
+        else:
+            self.may_probe, self.peak_at_cut = False, 0.0
+            self.give_back(1.3)
+        return True
 
     def check_response(self, swing):
         height = swing.height
@@ -148,7 +156,8 @@ class SupervisedPID(Loop):
             if not (held and from_rest and abs(height / swing.step - 1) < 0.25 and swing.top > 1.5):
                 return
             if self.gains[1] if swing.lingered else not swing.first:
-                by = np.clip((swing.width / swing.top / 2.101) ** 2, 1, 2)
+                sluggish = 2.101 - 0.2 * (1 - self.b) * (self.scale > 1)
+                by = np.clip((swing.width / swing.top / sluggish) ** 2, 1, 2)
             reset_by = damped
             if self.reset > 0.9:
                 swing.followed, goal = not (swing.lingered or swing.stepped or swing.first), 6
@@ -175,13 +184,11 @@ class SupervisedPID(Loop):
         kp, ki, _ = np.abs(self.gains)
         swing.clear = swing.height > 3 * self.band
         swing.free = swing.denied <= swing.height * (kp + ki * self.dt * swing.width) / 4
-        if swing.step and self.peak_at_cut and self.doubts:
-            self.scale, self.reset = max(self.scale, self.scale_at_cut), self.home[1]
-            self.peak_at_cut = 0.0
-        elif swing.step or not self.check_oscillation(swing):
+        if swing.step or not self.check_oscillation(swing):
             self.check_response(swing)
         if swing.step:
-            self.end_unrest()
+            if not self.forced:
+                self.end_unrest()
             self.evidence *= not swing.clear
         if swing.age >= 6.5 or (swing.regular and self.evidence >= 1):
             self.band *= 0.9
@@ -194,11 +201,13 @@ class SupervisedPID(Loop):
     def judge_spell(self, spell):
         self.evidence = min(self.evidence + 2, 0)
         if spell.height < self.record / 4:
+            self.home = self.scale, self.reset
             self.end_unrest()
         if not self.slammed(spell):
             self.sound = self.scale, self.reset
         elif self.records >= 6:
             self.cut(spell, 1, 1, proven=True)
+        self.give_back(1.002)
         self.limits_met.clear()
         self.band = min(0.9 * self.band, spell.peak - spell.trough)
 
@@ -207,12 +216,15 @@ class SupervisedPID(Loop):
         if swing.height < self.last.height / 1e4:
             self.scale, self.reset = max(self.scale, self.sound[0]), max(self.reset, self.sound[1])
         if max(swing.height, self.last.height) < 0.6 * self.peak_at_cut:
-            self.keep_cut()
-            self.peak_at_cut = 0.0
+            self.home = min(max(self.scale, 1), self.home[0]), self.home[1]
+            self.may_probe, self.peak_at_cut = True, 0.0
         if not swing.quiet:
             self.judge_swing(swing)
         elif swing.age > 127.5:
             self.judge_spell(swing)
+        if swing.stepped and self.forced:
+            self.give_back(4)
+            self.peak_at_cut = 0.0
         self.last, self.earlier = swing, self.last
         self.band = max(self.band, 16 * 2.0**-52 * abs(self.r) + 1e-100)
 

@@ -4,7 +4,8 @@
  *
  * Swings of one length that hardly decay are an oscillation, and cut the gains. A cut is only a
  * probe until the oscillation proves to be the loop's own, by growing or by driving the output to
- * both limits; one that a disturbance forces outlasts the probe, which is then undone. A sluggish
+ * both limits, or until the loop comes to rest. Probes do not pile up: they are given back if the
+ * oscillation goes on, as one that a disturbance forces does, and otherwise expire slowly. A sluggish
  * setpoint step raises the gains, and well-damped swings win back what was cut.
  * docs/laws/neural-pid.md gives each rule. */
 #ifndef NN_PID_SUPERVISOR_H
@@ -43,8 +44,22 @@
 #define NN_CUT_JUDGED 4
 #define NN_CUT_RETRIED 128
 #define NN_CUT_HELPED NN_R(0.6)
-#define NN_STEADY_BELOW NN_R(1.2)
 #define NN_DEEPEST_CUT NN_R(0.4)
+
+/* The decay of a steady oscillation. */
+#define NN_STEADY_ABOVE NN_R(0.8)
+#define NN_STEADY_BELOW NN_R(1.2)
+
+/* Noise can make a loop ring, so an oscillation must be this many noise bands high. */
+#define NN_RINGS_ABOVE 5
+
+/* While probes leave less than this part of ki, only a dying oscillation brings another. */
+#define NN_PROBED_BELOW NN_R(0.7)
+
+/* The factor by which probes are given back: by a swing that outlasts them, a step, a quiet spell. */
+#define NN_BACK_BY_SWING NN_R(1.3)
+#define NN_BACK_BY_STEP 4
+#define NN_BACK_BY_SPELL NN_R(1.002)
 
 /* No loop's own oscillation falls this much at once. Wild samples do, and their cuts are undone. */
 #define NN_WILD_FALL NN_R(1e4)
@@ -55,8 +70,10 @@
 #define NN_OVERDUE 32
 #define NN_OVERDUE_RECOVERY 4
 
-/* A step whose width is more than this many tops is sluggish. */
+/* A step whose width is more than this many tops is sluggish. A setpoint weight goes with a brisker
+ * tuning: once such a loop has been found weak, a weight of 0 takes the second figure off. */
 #define NN_SLUGGISH NN_R(2.101)
+#define NN_BRISKER NN_R(0.2)
 
 /* The overshoot after a load that gives about the least absolute error. */
 #define NN_BEST_OVERSHOOT NN_R(0.12)
@@ -64,7 +81,7 @@
 /* `scale_home` and `reset_home` are where an undone probe goes back to, and the sound values
  * are those of the last calm spell or clean response. The last lengths are 0 unless
  * those swings ended by reversing. `record` is the highest peak of the present unrest. `doubts` is 1
- * if the last cut was a probe of an oscillation so steady that a disturbance may force it. */
+ * if the oscillation under a probe was last seen so steady that a disturbance may force it. */
 #define NN_SUPERVISOR_FIELDS(X)             \
     X(PART, swing, nn_swing)                \
     X(STATE, scale, 1)                      \
@@ -110,7 +127,10 @@ NN_INLINE int nn_supervisor_is_calm(const nn_supervisor_one *s) {
 NN_INLINE void nn_supervisor_keep_cut(nn_supervisor_one *s) {
     s->scale_home = s->scale;
     s->reset_home = s->reset;
-    s->may_probe = 1;
+}
+
+NN_INLINE int nn_supervisor_suspects_forcing(const nn_supervisor_one *s) {
+    return s->may_probe == 0 && s->doubts > 0;
 }
 
 NN_INLINE void nn_supervisor_note_sound(nn_supervisor_one *s) {
@@ -145,8 +165,7 @@ NN_INLINE void nn_supervisor_cut(nn_supervisor_one *s, const nn_ending *end, nn_
     s->scale_at_cut = s->scale;
     s->scale = nn_real_max(s->scale * cut * s->reset / reset, s->least_scale);
     s->reset = reset;
-    s->may_probe = 0;
-    s->doubts = NN_R(!proven && decay > NN_CUT_HELPED && decay < NN_STEADY_BELOW);
+    s->may_probe = NN_R(proven);
     if (proven) nn_supervisor_keep_cut(s);
     s->record = s->peak_at_cut = v->peak;
     s->records = s->records >= NN_RUNAWAY ? NN_RUNAWAY / 2 : 0;
@@ -157,6 +176,11 @@ NN_INLINE void nn_supervisor_cut(nn_supervisor_one *s, const nn_ending *end, nn_
 
 NN_INLINE nn_real nn_grown(nn_real value, nn_real by, nn_real goal) {
     return nn_real_clamp(goal, value, value * by);
+}
+
+NN_INLINE void nn_supervisor_give_back(nn_supervisor_one *s, nn_real by) {
+    s->scale = nn_grown(s->scale, by, nn_real_min(s->scale_home, s->most_scale));
+    s->reset = nn_grown(s->reset, by, s->reset_home);
 }
 
 /* Weighs the swing as part of an oscillation, and cuts the gains or undoes a probe. Tells if it did. */
@@ -190,16 +214,18 @@ NN_INLINE int nn_supervisor_check_oscillation(nn_supervisor_one *s, const nn_end
     if (!v->free && swing->tracked == NN_R(NN_OBEYED))
         *((swing->side < 0) == end->inverts ? &swing->met_high : &swing->met_low) = 1;
     nn_supervisor_count_slam(s, end, v->peak);
-    const int oscillates = v->regular && v->clear && s->evidence >= 1 && v->peak > 2 * swing->travel;
+    const int oscillates = v->regular && s->evidence >= 1 &&
+                           v->peak > nn_real_max(NN_RINGS_ABOVE * swing->band, 2 * swing->travel);
     const int proven = s->since_cut >= NN_CUT_SETTLES &&
                        (s->records >= NN_RUNAWAY || (oscillates && grew && s->may_probe == 0));
     if (!proven && !(oscillates && s->since_cut >= NN_CUT_JUDGED)) return 0;
-    if (proven || s->may_probe > 0) {
+    const int probed = s->scale * s->reset < NN_PROBED_BELOW * s->scale_home * s->reset_home;
+    s->doubts = NN_R(decay > NN_STEADY_ABOVE && decay < NN_STEADY_BELOW);
+    if (proven || (s->may_probe > 0 && !(probed && decay > NN_CUT_HELPED))) {
         nn_supervisor_cut(s, end, v, decay, age, proven);
     } else {
-        s->peak_at_cut = 0;
-        s->scale = nn_grown(s->scale, 1 + NN_RECOVERY, s->scale_home);
-        s->reset = nn_grown(s->reset, 1 + NN_RECOVERY, s->reset_home);
+        s->may_probe = s->peak_at_cut = 0;
+        nn_supervisor_give_back(s, NN_BACK_BY_SWING);
     }
     return 1;
 }
@@ -240,7 +266,8 @@ NN_INLINE void nn_supervisor_check_response(nn_supervisor_one *s, const nn_endin
         if (!held || !nn_supervisor_saw_step(s, end, v->peak)) return;
         /* Without an integral a step may linger for good, and the first may not start from rest. */
         const int lingered = swing->width > NN_SWING_LINGERS * swing->top;
-        const nn_real slowness = swing->width / (NN_SLUGGISH * swing->top);
+        const nn_real brisker = s->scale > 1 ? NN_BRISKER * (1 - end->weight) : 0;
+        const nn_real slowness = swing->width / ((NN_SLUGGISH - brisker) * swing->top);
         if (lingered ? end->ki > 0 : swing->started > 0) scale_by = nn_real_clamp(slowness * slowness, 1, 2);
         reset_by = damped;
         /* While ki is held back, the slowness is no fault of kp's. */
@@ -270,24 +297,14 @@ NN_INLINE void nn_supervisor_check_response(nn_supervisor_one *s, const nn_endin
     if (s->scale >= 1 && s->reset >= 1) swing->longest = NN_HUGE;
 }
 
-/* Undoes a doubtful probe that a step has interrupted, or probes would pile up. Tells if it did. */
-NN_INLINE int nn_supervisor_drop_probe(nn_supervisor_one *s, const nn_ending *end) {
-    if (!end->learns || s->doubts * s->peak_at_cut == 0) return 0;
-    s->scale = nn_real_clamp(s->scale_at_cut, s->scale, s->most_scale);
-    s->reset = s->reset_home;
-    s->peak_at_cut = 0;
-    return 1;
-}
-
 NN_INLINE void nn_supervisor_judge_swing(nn_supervisor_one *s, const nn_ending *end, nn_verdict *v) {
     nn_swing_one *swing = &s->swing;
     v->clear = v->peak > NN_CLEAR_OF_NOISE * swing->band;
     v->free = 4 * swing->denied <= v->peak * (end->kp + end->ki * swing->width);
-    const int acted = swing->step > 0 ? nn_supervisor_drop_probe(s, end)
-                                      : nn_supervisor_check_oscillation(s, end, v);
+    const int acted = swing->step == 0 && nn_supervisor_check_oscillation(s, end, v);
     if (end->learns && !acted) nn_supervisor_check_response(s, end, v);
     if (swing->step > 0) {
-        nn_supervisor_end_unrest(s);
+        if (!nn_supervisor_suspects_forcing(s)) nn_supervisor_end_unrest(s);
         if (v->clear) s->evidence = 0;
     }
 
@@ -305,9 +322,13 @@ NN_INLINE void nn_supervisor_judge_swing(nn_supervisor_one *s, const nn_ending *
 NN_INLINE void nn_supervisor_judge_rest(nn_supervisor_one *s, const nn_ending *end, nn_verdict *v) {
     nn_swing_one *swing = &s->swing;
     s->evidence = nn_real_min(s->evidence + 2, 0);
-    if (4 * v->peak < s->record) nn_supervisor_end_unrest(s);
+    if (4 * v->peak < s->record) {
+        nn_supervisor_keep_cut(s);
+        nn_supervisor_end_unrest(s);
+    }
     if (!nn_supervisor_count_slam(s, end, v->peak)) nn_supervisor_note_sound(s);
     else if (end->learns && s->records >= NN_RUNAWAY) nn_supervisor_cut(s, end, v, 1, end->dt, 1);
+    if (end->learns) nn_supervisor_give_back(s, NN_BACK_BY_SPELL);
     swing->met_low = swing->met_high = 0;
     swing->band = nn_real_min(NN_BAND_KEPT * swing->band, swing->peak - swing->trough);
 }
@@ -321,12 +342,18 @@ NN_KERNEL nn_verdict nn_supervisor_judge(nn_supervisor_one *s, const nn_ending *
         s->reset = nn_real_max(s->reset, s->sound_reset);
     }
     if (nn_real_max(v.peak, s->last_peak) < NN_CUT_HELPED * s->peak_at_cut) {
-        nn_supervisor_keep_cut(s);
+        /* A load or a spike can fake this, so it gives up only what was above the starting gains. */
+        s->scale_home = nn_real_clamp(1, s->scale, s->scale_home);
+        s->may_probe = 1;
         s->peak_at_cut = 0;
     }
     const int swung = !nn_swing_is_quiet(swing);
     if (swung) nn_supervisor_judge_swing(s, end, &v);
     else if (swing->age > swing->grace) nn_supervisor_judge_rest(s, end, &v);
+    if (end->stepped && end->learns && nn_supervisor_suspects_forcing(s)) {
+        nn_supervisor_give_back(s, NN_BACK_BY_STEP);
+        s->peak_at_cut = 0;
+    }
 
     const int goes_on = swung && end->reversed;
     s->earlier_length = goes_on ? s->last_length : 0;

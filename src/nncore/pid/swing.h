@@ -129,7 +129,7 @@ NN_INLINE void nn_swing_extend(nn_swing *s, nn_loop *loop, nn_turn turn) {
 
 /* The end of a swing in one loop, and what that loop's shell holds. `dt` is the nominal one. */
 typedef struct {
-    nn_real e, jump, r, dt, kp, ki;
+    nn_real e, jump, r, dt, kp, ki, weight;
     int stepped, reversed, learns, inverts;
 } nn_ending;
 
@@ -142,6 +142,7 @@ NN_INLINE nn_ending nn_ending_of(const nn_loop *loop, nn_sensed now, nn_turn tur
     end.dt = nn_at(loop->port.dt, lane);
     end.kp = nn_real_abs(nn_at(loop->gains[NN_P], lane));
     end.ki = nn_real_abs(nn_at(loop->gains[NN_I], lane));
+    end.weight = nn_at(loop->setpoint_weight, lane);
     end.stepped = nn_at(turn.stepped, lane) != 0;
     end.reversed = nn_at(turn.reversed, lane) && !end.stepped;
     end.learns = nn_at(loop->port.learning, lane) > 0;
