@@ -8,7 +8,8 @@ from functools import partial
 import numpy as np
 
 from .data import Data
-from .networks import GENTLE, grown, wider
+from .fitting import spectral_radius
+from .networks import GENTLE, grown, tamed, wider
 from .race import trained
 from .request import Request
 from .validation import Entry, well_behaved
@@ -20,6 +21,8 @@ MORE_SAMPLES = 3
 GROWTH, MOST_UNITS, WORTH_GROWING = 4, 20, 0.85
 #: Spare or sharply curved units do harm beyond the data, so they must earn their place.
 PER_UNIT, NOT_GENTLE = 1.015, 1.05
+#: Iterations in which a tamed network regains its fit.
+RECOVERY = 8
 
 
 def final_round(
@@ -33,21 +36,32 @@ def final_round(
         score *= 1 if entry.model.precision[0] == GENTLE.unit else NOT_GENTLE
         return not well_behaved(entry.model, data, linear.model), score
 
+    def sound(entry: Entry) -> Entry:
+        model = entry.model
+        unstable = model.structure == "network" and spectral_radius(model.dynamics) > 1
+        if not unstable or well_behaved(model, data, linear.model):
+            return entry
+        model = tamed(model, linear.model.dynamics, data)
+        return trained(replace(entry, members=(model,)), data, RECOVERY)
+
+    def finalist(entry: Entry) -> Entry:
+        return sound(trained(entry, data, 30))
+
     def larger(entry: Entry, attempt: int) -> Entry:
         shape = entry.model.dynamics.shape
         rng = np.random.default_rng([seed, shape.hidden, attempt, 1])
         model = grown(entry.model, GROWTH, rng)
         if attempt and model.structure == "network" and not request.order:
             model = wider(model, int(request.delays is None and min(shape.delays) > 1), data)
-        return trained(replace(entry, members=(model,)), data, 25)
+        return sound(trained(replace(entry, members=(model,)), data, 25))
 
     workers.report("final round")
     linear, *networks = (Entry.of([each.model.on(data)], data) for each in (linear, *networks))
-    train = partial(trained, data=data, iterations=30)
-    networks = sorted(workers.map(train, sorted(networks, key=rank)[:2]), key=rank)
+    networks = sorted(workers.map(sound, networks), key=rank)
+    networks = sorted(workers.map(finalist, networks[:2]), key=rank)
     while not request.hidden and (best := networks[0]).model.dynamics.shape.hidden < MOST_UNITS:
         workers.report(f"network of {best.model.dynamics.shape.hidden + GROWTH} units")
         networks = sorted([*networks, *workers.map(partial(larger, best), range(2))], key=rank)
         if networks[0].error > WORTH_GROWING * best.error:
             break
-    return networks, train(linear)
+    return networks, trained(linear, data, 30)

@@ -176,11 +176,16 @@ def _kept_stable(candidate: Candidate, step: Array, radius: float) -> Array | No
         return step
     if candidate.structure != "network":
         return None
+    return np.asarray(step + drawn_back(dynamics, radius) @ candidate.basis)
+
+
+def drawn_back(dynamics: Dynamics, radius: float) -> Array:
+    """The change of a state-space model's weights that brings its poles within `radius`."""
     shape, change = dynamics.shape, np.zeros(dynamics.shape.size)
     poles, modes = np.linalg.eig(dynamics.output_layer[:, : shape.states])
     excess = poles * np.minimum(radius / (np.abs(poles) + 1e-300) - 1, 0)
     shape.split(change)[1][:, : shape.states] = (modes * excess @ np.linalg.pinv(modes)).real
-    return np.asarray(step + change @ candidate.basis)
+    return change
 
 
 def correlation(errors: Array) -> float:

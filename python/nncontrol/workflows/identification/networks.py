@@ -10,7 +10,7 @@ from scipy.linalg import block_diag
 
 from ...models.dynamics import Array, Dynamics
 from .data import Data
-from .fitting import Candidate, fit, rms, spectral_radius
+from .fitting import Candidate, drawn_back, fit, rms, spectral_radius
 from .guesses import lagged
 from .realisations import trajectory, widened
 
@@ -108,9 +108,24 @@ def _with_units(
     shape.split(precision)[1][:] = prior.channel / steps[:, None] ** 2
     shape.split(position)[0][:] = _random_units(hidden, shape.regressors, rng, prior)
     candidate = Candidate.of(structure, dynamics, _basis(axes, dynamics), data, precision)
-    # On many samples a bound only hinders the fit; the rare runaway is weeded out afterwards.
-    radius = min(max(spectral_radius(start), 0.7) ** (1 / SLOWER), 1.0) if data.short else np.inf
+    # On many samples a bound only hinders the fit; a runaway is `tamed` afterwards.
+    radius = _slowest_pole(start) if data.short else np.inf
     return replace(candidate, radius=radius).moved(position, candidate.starts).on(data)
+
+
+def _slowest_pole(linear: Dynamics) -> float:
+    return float(min(max(spectral_radius(linear), 0.7) ** (1 / SLOWER), 1.0))
+
+
+def tamed(candidate: Candidate, linear: Dynamics, data: Data) -> Candidate:
+    """A state-space network with its poles drawn back, and bounded from here on.
+
+    A pole can leave the unit circle in training while the units hold it in check. That fails
+    where they flatten, but the rest of such a network is often the best there is.
+    """
+    radius = _slowest_pole(linear)
+    step = drawn_back(candidate.dynamics, radius) @ candidate.basis
+    return replace(candidate.moved(step, candidate.starts), radius=radius).on(data)
 
 
 def _basis(axes: Array, dynamics: Dynamics) -> Array:
