@@ -63,10 +63,6 @@ class SupervisedPID(Loop):
         self.reset = grown(self.reset, by, self.home[1])
 
     @property
-    def forced(self):
-        return not self.may_probe and self.doubts
-
-    @property
     def calm(self):
         return self.evidence > -3
 
@@ -126,7 +122,7 @@ class SupervisedPID(Loop):
         if not (proven or due):
             return False
         self.doubts = 0.8 < decay < 1.2
-        piles_up = decay > 0.6 and self.scale * self.reset < 0.7 * math.prod(self.home)
+        piles_up = decay > 0.8 and self.scale * self.reset < 0.7 * math.prod(self.home)
         if proven or (self.may_probe and not piles_up):
             self.cut(swing, decay, swing.age, proven)
         else:
@@ -187,8 +183,7 @@ class SupervisedPID(Loop):
         if swing.step or not self.check_oscillation(swing):
             self.check_response(swing)
         if swing.step:
-            if not self.forced:
-                self.end_unrest()
+            self.end_unrest()
             self.evidence *= not swing.clear
         if swing.age >= 6.5 or (swing.regular and self.evidence >= 1):
             self.band *= 0.9
@@ -222,7 +217,7 @@ class SupervisedPID(Loop):
             self.judge_swing(swing)
         elif swing.age > 127.5:
             self.judge_spell(swing)
-        if swing.stepped and self.forced:
+        if swing.stepped and not self.may_probe and self.doubts:
             self.give_back(4)
             self.peak_at_cut = 0.0
         self.last, self.earlier = swing, self.last

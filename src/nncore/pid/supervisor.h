@@ -129,10 +129,6 @@ NN_INLINE void nn_supervisor_keep_cut(nn_supervisor_one *s) {
     s->reset_home = s->reset;
 }
 
-NN_INLINE int nn_supervisor_suspects_forcing(const nn_supervisor_one *s) {
-    return s->may_probe == 0 && s->doubts > 0;
-}
-
 NN_INLINE void nn_supervisor_note_sound(nn_supervisor_one *s) {
     s->sound_scale = s->scale;
     s->sound_reset = s->reset;
@@ -221,7 +217,7 @@ NN_INLINE int nn_supervisor_check_oscillation(nn_supervisor_one *s, const nn_end
     if (!proven && !(oscillates && s->since_cut >= NN_CUT_JUDGED)) return 0;
     const int probed = s->scale * s->reset < NN_PROBED_BELOW * s->scale_home * s->reset_home;
     s->doubts = NN_R(decay > NN_STEADY_ABOVE && decay < NN_STEADY_BELOW);
-    if (proven || (s->may_probe > 0 && !(probed && decay > NN_CUT_HELPED))) {
+    if (proven || (s->may_probe > 0 && !(probed && decay > NN_STEADY_ABOVE))) {
         nn_supervisor_cut(s, end, v, decay, age, proven);
     } else {
         s->may_probe = s->peak_at_cut = 0;
@@ -304,7 +300,7 @@ NN_INLINE void nn_supervisor_judge_swing(nn_supervisor_one *s, const nn_ending *
     const int acted = swing->step == 0 && nn_supervisor_check_oscillation(s, end, v);
     if (end->learns && !acted) nn_supervisor_check_response(s, end, v);
     if (swing->step > 0) {
-        if (!nn_supervisor_suspects_forcing(s)) nn_supervisor_end_unrest(s);
+        nn_supervisor_end_unrest(s);
         if (v->clear) s->evidence = 0;
     }
 
@@ -350,7 +346,7 @@ NN_KERNEL nn_verdict nn_supervisor_judge(nn_supervisor_one *s, const nn_ending *
     const int swung = !nn_swing_is_quiet(swing);
     if (swung) nn_supervisor_judge_swing(s, end, &v);
     else if (swing->age > swing->grace) nn_supervisor_judge_rest(s, end, &v);
-    if (end->stepped && end->learns && nn_supervisor_suspects_forcing(s)) {
+    if (end->stepped && end->learns && s->may_probe == 0 && s->doubts > 0) {
         nn_supervisor_give_back(s, NN_BACK_BY_STEP);
         s->peak_at_cut = 0;
     }
