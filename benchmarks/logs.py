@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from nncontrol.workflows.logs import read_log
 
 CHUNK = 100_000

@@ -9,8 +9,9 @@ import resource
 import time
 from typing import Any, NamedTuple
 
-import nncontrol as nc
 import numpy as np
+
+import nncontrol as nc
 
 LEARNERS = ("NeuronPID", "BPPID", "RBFPID", "AdaptivePID")
 PLANT = nc.plants.TransferFunction([1], [20, 1], delay=4)

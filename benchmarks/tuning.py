@@ -9,8 +9,9 @@ import time
 from pathlib import Path
 from typing import Any
 
-import nncontrol as nc
 import numpy as np
+
+import nncontrol as nc
 
 SAMPLES = 4000
 

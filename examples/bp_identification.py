@@ -5,8 +5,9 @@
 A network can predict well and still have the wrong slope, which is what a controller needs of it.
 """
 
-import nncontrol as nc
 import numpy as np
+
+import nncontrol as nc
 
 
 def run_plant(u):

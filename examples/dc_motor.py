@@ -7,8 +7,9 @@ rotor four times as heavy as the gains were chosen for. Needs the gym-electric-m
 from typing import Any
 
 import gym_electric_motor as gem
-import nncontrol as nc
 from gym_electric_motor.physical_systems import PolynomialStaticLoad
+
+import nncontrol as nc
 
 DT = 1e-4
 STEPS = 16_000

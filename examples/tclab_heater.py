@@ -7,8 +7,9 @@ import contextlib
 import io
 import random
 
-import nncontrol as nc
 import tclab
+
+import nncontrol as nc
 
 SETPOINTS = (40.0, 50.0, 35.0, 55.0) * 3  # degrees C
 HOLD = 600  # seconds at each setpoint

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from nncontrol.binding.core import INSTRUCTION_SET, INSTRUCTION_SETS
 
 TESTS = Path(__file__).parent

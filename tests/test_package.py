@@ -3,14 +3,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import nncontrol as nc
 from nncontrol import extras
-import pytest
 
 
 def test_the_stub_lists_the_public_names():
     stub = ast.parse(Path(nc.__file__).with_suffix(".pyi").read_text())
-    listed = {name.name for line in stub.body if isinstance(line, ast.ImportFrom) for name in line.names}
+    listed = {
+        name.name for line in stub.body if isinstance(line, ast.ImportFrom) for name in line.names
+    }
     assert listed == {*nc.__all__, "strategies"}
     assert all(getattr(nc, name) for name in listed)
 

@@ -1,7 +1,8 @@
-import nncontrol as nc
 import numpy as np
 import pytest
 from hypothesis import find, given
+
+import nncontrol as nc
 from nncontrol import strategies
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import nncontrol as nc
 import numpy as np
+
+import nncontrol as nc
 
 BATCH = Path(__file__).parent.parent / "drift_plants.json"
 

@@ -4,8 +4,9 @@ import copy
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import nncontrol as nc
 import numpy as np
+
+import nncontrol as nc
 
 from .loops import Loops
 from .scenarios import CHANGE, SAMPLES, SCENARIOS, SCORED, Scenario

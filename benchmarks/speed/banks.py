@@ -4,9 +4,9 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import nncontrol as nc
 import numpy as np
 
+import nncontrol as nc
 from benchmarks.harness import best_times, heading, report, statement
 
 from . import textbook_loop as book

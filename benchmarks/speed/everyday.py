@@ -8,10 +8,10 @@ import time
 from pathlib import Path
 from typing import Any
 
-import nncontrol as nc
 import numpy as np
 import simple_pid
 
+import nncontrol as nc
 from benchmarks.harness import best_times, heading, report, statement
 
 PLANT = nc.plants.TransferFunction([1], [0.01, 1], delay=3e-4)

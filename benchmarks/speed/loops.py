@@ -3,9 +3,9 @@
 from typing import Any
 
 import control
-import nncontrol as nc
 import numpy as np
 
+import nncontrol as nc
 from benchmarks.harness import best_times, heading, report, statement
 
 from . import textbook_loop as book

@@ -4,13 +4,13 @@ import math
 from itertools import pairwise
 from typing import Any
 
-import nncontrol as nc
 import numpy as np
 import onnxruntime
 import torch
 from numba import njit
 from onnx import helper, numpy_helper
 
+import nncontrol as nc
 from benchmarks.harness import best_times, heading, latencies, report_against_best, statement
 
 # Sizes with their targets for forward and learn. The odd ones take those of the next smaller.

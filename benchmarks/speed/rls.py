@@ -2,11 +2,11 @@
 
 from typing import Any
 
-import nncontrol as nc
 import numpy as np
 import padasip
 from numba import njit
 
+import nncontrol as nc
 from benchmarks.harness import best_times, heading, replay, report
 
 FORGETTING = 0.99

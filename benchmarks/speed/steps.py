@@ -4,10 +4,10 @@ import operator
 from functools import partial
 from typing import Any
 
-import nncontrol as nc
 import numpy as np
 import simple_pid
 
+import nncontrol as nc
 from benchmarks.harness import best_times, heading, latencies, replay, report
 
 from . import textbook_loop as book

@@ -3,9 +3,10 @@
 import math
 from typing import Any
 
-import nncontrol as nc
 import numpy as np
 from numba import njit
+
+import nncontrol as nc
 
 PLANT = nc.plants.Difference([0, 0.1, 0.632], [1, -0.368, -0.26])
 GAINS = {"kp": 0.1, "ki": 0.06, "kd": 0.02, "dt": 1.0, "limits": (-10, 10)}

@@ -5,7 +5,6 @@ import tempfile
 from pathlib import Path
 
 import nncontrol as nc
-
 from benchmarks.harness import heading, report
 
 SIZES = ((4, 5, 3), (8, 32, 1), (7, 19, 11, 2), (16, 64, 64, 4), (64, 256, 256, 8))

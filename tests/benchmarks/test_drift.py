@@ -2,10 +2,10 @@
 
 from functools import cache
 
-import nncontrol as nc
 import numpy as np
 import pytest
 
+import nncontrol as nc
 from benchmarks.drift import heater, loops
 from benchmarks.drift.scenarios import MORE_SCENARIOS, SCENARIOS
 from benchmarks.drift.scoring import compare

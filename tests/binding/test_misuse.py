@@ -7,10 +7,10 @@ import threading
 import tracemalloc
 import warnings
 
-import nncontrol as nc
 import numpy as np
 import pytest
 
+import nncontrol as nc
 from tests.specimens import EVERYTHING, PLANT
 
 READ_ONLY = np.ones(3)

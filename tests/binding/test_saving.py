@@ -6,13 +6,13 @@ import subprocess
 import sys
 import zipfile
 
-import nncontrol as nc
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from nncontrol.binding.saving import document_of
 
+import nncontrol as nc
+from nncontrol.binding.saving import document_of
 from tests.specimens import EVERYTHING
 
 

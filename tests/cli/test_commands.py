@@ -5,11 +5,12 @@ import shlex
 import subprocess
 import sys
 
-import nncontrol as nc
 import numpy as np
 import pytest
-from nncontrol.cli import COMMANDS, columns, main
 from scipy.signal import lfilter
+
+import nncontrol as nc
+from nncontrol.cli import COMMANDS, columns, main
 
 U = np.r_[np.zeros(10), nc.signals.random_steps(390, 0, 100, hold=(20, 60), seed=0)]
 Y = 20 + lfilter([0, 0, 0, 0.025], [1, -0.95], U) + np.random.default_rng(0).normal(0, 0.05, 400)

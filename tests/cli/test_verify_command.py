@@ -3,8 +3,9 @@ import shlex
 import subprocess
 import sys
 
-import nncontrol as nc
 import pytest
+
+import nncontrol as nc
 from nncontrol.cli import main
 
 PLANT = ["--num", "1", "--den", "10", "1", "--delay", "1", "--cases", "16"]

@@ -2,12 +2,12 @@
 
 import math
 
-import nncontrol as nc
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import nncontrol as nc
 from tests.reference import adaptive as reference
 from tests.support import generators, precisions
 

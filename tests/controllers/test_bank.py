@@ -1,11 +1,11 @@
 import tracemalloc
 
-import nncontrol as nc
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import nncontrol as nc
 from tests.specimens import CONTROLLERS, PLANT
 from tests.support import generators
 

@@ -4,9 +4,10 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import nncontrol as nc
 import numpy as np
 import pytest
+
+import nncontrol as nc
 
 PLANT = nc.plants.TransferFunction([1], [2, 1], delay=0.2)
 STEPS = np.repeat([1.0, 0.2, 1.5, 0.0], 300)

@@ -5,13 +5,13 @@ import pickle
 import tempfile
 from pathlib import Path
 
-import nncontrol as nc
 import numpy as np
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
+import nncontrol as nc
 from tests.specimens import CONTROLLERS, GUARDED, LIMITS, PLANT
 
 STEPS = np.tile(np.repeat([1.0, -0.5], 100), 2)

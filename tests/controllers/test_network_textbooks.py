@@ -1,10 +1,10 @@
-import nncontrol as nc
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from nncontrol.controllers.bp_textbook import SIGNALS
 
+import nncontrol as nc
+from nncontrol.controllers.bp_textbook import SIGNALS
 from tests.reference.network_textbooks import TextbookBP, TextbookRBF
 from tests.support import assert_close, assert_matches_trace, generators, precisions, trace
 

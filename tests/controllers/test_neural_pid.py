@@ -1,14 +1,14 @@
 """The supervised laws against their references, on closed loops in which much happens."""
 
-import nncontrol as nc
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import nncontrol as nc
 from nncontrol.controllers.bp import INPUTS
 from nncontrol.controllers.neuron_textbook import RULES
 from nncontrol.controllers.supervised import SupervisedPID
-
 from tests.reference import neural_pid, supervisor
 from tests.reference.slope_model import SlopeModel, TextbookModelBP
 from tests.support import assert_close, generators, precisions

@@ -1,10 +1,10 @@
-import nncontrol as nc
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from nncontrol.controllers.neuron_textbook import RULES, TextbookNeuronPID
 
+import nncontrol as nc
+from nncontrol.controllers.neuron_textbook import RULES, TextbookNeuronPID
 from tests.reference.neuron_textbook import TextbookNeuron
 from tests.support import assert_close, assert_matches_trace, generators, precisions, trace
 

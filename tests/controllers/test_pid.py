@@ -1,8 +1,8 @@
-import nncontrol as nc
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+import nncontrol as nc
 from tests.reference.pid import Loop
 from tests.support import assert_close, generators, precisions
 

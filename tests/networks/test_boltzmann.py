@@ -1,11 +1,11 @@
 import itertools
 
-import nncontrol as nc
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import nncontrol as nc
 from tests.reference import boltzmann as reference
 from tests.support import assert_close, generators, precisions
 

@@ -1,7 +1,7 @@
-import nncontrol as nc
 import numpy as np
 from scipy.ndimage import shift
 
+import nncontrol as nc
 from tests.support import assert_matches_trace, trace
 
 

@@ -1,9 +1,9 @@
-import nncontrol as nc
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import nncontrol as nc
 from tests.reference import competitive as reference
 from tests.support import assert_close, generators, precisions
 

@@ -4,8 +4,8 @@ import pickle
 
 import numpy as np
 import pytest
-from nncontrol.networks.base import Network
 
+from nncontrol.networks.base import Network
 from tests.specimens import EVERYTHING
 from tests.support import assert_close
 

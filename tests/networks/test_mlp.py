@@ -1,10 +1,10 @@
-import nncontrol as nc
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from nncontrol.networks.mlp import ACTIVATIONS
 
+import nncontrol as nc
+from nncontrol.networks.mlp import ACTIVATIONS
 from tests.reference import mlp as reference
 from tests.support import assert_close, generators, precisions
 

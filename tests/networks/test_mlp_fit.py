@@ -1,13 +1,13 @@
 import signal
 import tracemalloc
 
-import nncontrol as nc
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from nncontrol.networks.mlp_fit import MLPProblem
 
+import nncontrol as nc
+from nncontrol.networks.mlp_fit import MLPProblem
 from tests.reference import mlp as reference
 from tests.support import assert_close, generators
 

@@ -1,10 +1,10 @@
-import nncontrol as nc
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from nncontrol.networks.rbf_fit import RBFProblem
 
+import nncontrol as nc
+from nncontrol.networks.rbf_fit import RBFProblem
 from tests.reference.rbf_network import RBFNetwork
 from tests.support import assert_close, assert_matches_trace, generators, precisions, trace
 

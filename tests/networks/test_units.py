@@ -1,10 +1,10 @@
-import nncontrol as nc
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from nncontrol.networks.units import RULES, UNIT_ACTIVATIONS
 
+import nncontrol as nc
+from nncontrol.networks.units import RULES, UNIT_ACTIVATIONS
 from tests.reference import units as reference
 from tests.support import assert_close, generators, precisions
 

@@ -1,11 +1,11 @@
-import nncontrol as nc
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from nncontrol.plants import Bilinear, Difference, Example, Pendulum, TransferFunction
 from scipy import signal
 
+import nncontrol as nc
+from nncontrol.plants import Bilinear, Difference, Example, Pendulum, TransferFunction
 from tests.support import assert_close, assert_matches_trace, generators, trace
 
 

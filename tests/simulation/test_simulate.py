@@ -3,11 +3,11 @@ import signal
 import threading
 import tracemalloc
 
-import nncontrol as nc
 import numpy as np
 import pytest
-from nncontrol.plants import Difference, Example, TransferFunction
 
+import nncontrol as nc
+from nncontrol.plants import Difference, Example, TransferFunction
 from tests.support import assert_close
 
 PLANT = TransferFunction([1], [4, 4, 1], delay=0.55)

@@ -1,5 +1,4 @@
 import nncontrol as nc
-
 from tests.specimens import LIMITS
 
 CONTROLLERS = {

@@ -1,6 +1,5 @@
 import nncontrol as nc
 from nncontrol.controllers.supervised import SupervisedPID
-
 from tests.specimens import LIMITS
 
 

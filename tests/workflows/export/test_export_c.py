@@ -1,14 +1,14 @@
 import re
 import subprocess
 
-import nncontrol as nc
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from nncontrol.workflows.export.image import literal
 from scipy.signal import lfilter
 
+import nncontrol as nc
+from nncontrol.workflows.export.image import literal
 from tests.workflows.export.toolchains import (
     HOST,
     STRICT,

@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-import nncontrol as nc
 import numpy as np
 import pytest
-from nncontrol.workflows.export.core_source import roles
 
+import nncontrol as nc
+from nncontrol.workflows.export.core_source import roles
 from tests.specimens import EVERYTHING, PLANT
 from tests.workflows.export.toolchains import HOST, STRICT, TOOLCHAINS, build_and_run, run
 

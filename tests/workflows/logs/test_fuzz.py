@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from nncontrol.workflows.logs import read_log
 
 SAVED = sorted((Path(__file__).parents[2] / "data" / "logs").glob("made_*"))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from nncontrol.workflows.logs import LogWarning, read_log, text
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -1,10 +1,10 @@
 import gc
 import sys
 
-import nncontrol as nc
 import numpy as np
 import pytest
 
+import nncontrol as nc
 from tests.specimens import CONTROLLERS
 
 numba = pytest.importorskip("numba")

@@ -1,10 +1,10 @@
 """python-control, scipy.signal and pandas objects, in and out."""
 
-import nncontrol as nc
 import numpy as np
 import pytest
 from scipy import signal
 
+import nncontrol as nc
 from tests.specimens import CONTROLLERS
 
 control = pytest.importorskip("control")

@@ -1,8 +1,9 @@
-import nncontrol as nc
 import numpy as np
 import pytest
-from nncontrol.workflows.plots import plot_model, plot_run
 from scipy.signal import lfilter
+
+import nncontrol as nc
+from nncontrol.workflows.plots import plot_model, plot_run
 
 plt = pytest.importorskip("matplotlib.pyplot")
 

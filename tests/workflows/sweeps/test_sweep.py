@@ -4,12 +4,12 @@ import os
 import signal
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
-import nncontrol as nc
 import numpy as np
 import pytest
-from nncontrol.workflows.sweeps.study import FIGURES
 from scipy import stats
 
+import nncontrol as nc
+from nncontrol.workflows.sweeps.study import FIGURES
 from tests.specimens import CONTROLLERS
 
 R = np.repeat([1.0, 0.0], 100)

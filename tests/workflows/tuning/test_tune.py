@@ -1,10 +1,11 @@
 """`tune` and `margins`, held to simulation and to python-control."""
 
-import nncontrol as nc
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import nncontrol as nc
 from nncontrol.plants import Difference, TransferFunction
 
 LAG = TransferFunction([2.0], [5.0, 6.0, 1.0], delay=0.75)

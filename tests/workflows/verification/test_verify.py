@@ -1,15 +1,15 @@
 import ast
 import json
 
-import nncontrol as nc
 import numpy as np
 import pytest
+from scipy.signal import cont2discrete
+
+import nncontrol as nc
 from nncontrol.plants import Difference, TransferFunction
 from nncontrol.workflows.verification import Case
 from nncontrol.workflows.verification.search import Search
 from nncontrol.workflows.verification.variation import varied
-from scipy.signal import cont2discrete
-
 from tests.specimens import CONTROLLERS, PLANT
 
 # Under a PI that cancels its lag, the loop is k exp(-L s) / s with k = 0.4: its gain margin is
