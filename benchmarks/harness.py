@@ -28,13 +28,13 @@ def statement(code: str, per: int = 1, **names: Any) -> Contender:
 def replay(code: str, samples: Sequence[Any], fresh: Callable[[], Any], **names: Any) -> Contender:
     """`code` once for each (r, y) of a recorded run, with `c = fresh()` made anew for each round.
 
-    The time of the same loop with an empty body is taken off.
+    The time of the same loop with an empty body is taken off; it runs first, and warms the cache.
     """
     setup = "; ".join(["c = _fresh()", *(f"{name} = _names[{name!r}]" for name in names)])
     scope = {"_names": names, "_fresh": fresh, "_samples": samples}
     full = timeit.Timer(f"for r, y in _samples: {code}", setup, globals=scope)
     empty = timeit.Timer("for r, y in _samples: pass", globals=scope)
-    return lambda: (full.timeit(1) - min(empty.repeat(3, 1))) / len(samples) * 1e9
+    return lambda: (-min(empty.repeat(3, 1)) + full.timeit(1)) / len(samples) * 1e9
 
 
 def best_times(contenders: Mapping[str, Contender], rounds: int = ROUNDS) -> dict[str, float]:

@@ -98,7 +98,9 @@ def main() -> None:
             }
             for c in (few, many):
                 y = np.random.default_rng(0).normal(size=len(c))
-                code = "c.step(y, z, out); c.step(z, y, out)"
-                contenders[repr(c)] = statement(code, 2 * len(c), c=c, y=y, z=-y, out=y.copy())
+                code = "c.step(r, y, out); c.step(r, z, out)"
+                contenders[repr(c)] = statement(
+                    code, 2 * len(c), c=c, r=0 * y, y=y, z=-y, out=y.copy()
+                )
             times = "".join(f"{time:>10.2f}" for time in best_times(contenders, 3).values())
             print(f"{f'{name} {dtype.__name__}':<38}{times}")

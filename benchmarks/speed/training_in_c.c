@@ -1,5 +1,6 @@
 /* One training step from C, ours beside FANN's, on the same table.
- * Arguments: the layer widths. Prints ns per step, ours then FANN's, the best of interleaved rounds. */
+ * Arguments: the layer widths. Prints ns per step, ours then FANN's, the best of interleaved
+ * rounds. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -39,7 +40,9 @@ static nn_mlp *our_network(const unsigned *widths, int depth) {
     for (nn_dense *layer = nn_mlp_layer(net, 0); layer <= nn_mlp_last(net); layer++)
         for (int j = 0; j < layer->outputs; j++)
             for (int i = 0; i < layer->inputs; i++)
-                NN_ARRAY(layer, weights)[j * nn_dense_output_stride(layer) + i * nn_dense_input_stride(layer)] = uniform() / 10;
+                NN_ARRAY(layer, weights)
+                [j * nn_dense_output_stride(layer) + i * nn_dense_input_stride(layer)] =
+                    uniform() / 10;
     return net;
 }
 
@@ -72,7 +75,8 @@ int main(int count, char **arguments) {
     for (int i = 0; i <= depth; i++) widths[i] = atoi(arguments[i + 1]);
     for (int i = 0; i < depth; i++) weights += widths[i] * widths[i + 1];
     for (int row = 0; row < ROWS; row++)
-        for (int i = 0; i < WIDEST; i++) inputs[row][i] = uniform(), targets[row][i] = inputs[row][0] + uniform() / 10;
+        for (int i = 0; i < WIDEST; i++)
+            inputs[row][i] = uniform(), targets[row][i] = inputs[row][0] + uniform() / 10;
 
     nn_mlp *ours = our_network(widths, depth);
     struct fann *theirs = their_network(widths, depth);
@@ -81,8 +85,10 @@ int main(int count, char **arguments) {
     for (int round = 0; round < 2 * ROUNDS; round++) {
         const double start = now();
         for (long k = 0; k < steps; k++) {
-            if (round % 2) fann_train(theirs, inputs[k % ROWS], targets[k % ROWS]);
-            else nn_mlp_learn(ours, inputs[k % ROWS], targets[k % ROWS]);
+            if (round % 2)
+                fann_train(theirs, inputs[k % ROWS], targets[k % ROWS]);
+            else
+                nn_mlp_learn(ours, inputs[k % ROWS], targets[k % ROWS]);
         }
         const double each = (now() - start) / steps;
         if (each < best[round % 2]) best[round % 2] = each;

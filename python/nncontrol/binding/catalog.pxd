@@ -9,6 +9,9 @@ cdef extern from "catalog/instruction_sets.h":
     bint nn_processor_runs(const char *)
 
 cdef extern from "catalog/run.h" nogil:
+    enum:
+        NN_RUN_WORK_ROWS
+
     ctypedef struct nn_field:
         const char *name
         int role, is_integer, dimensions
@@ -93,7 +96,6 @@ cdef extern from "catalog/run.h" nogil:
         nn_signal r, command, load, gain, noise
         double *y
         double *work
-        size_t padded_channels
         double *y_record
         double *u_record
         double *probe_record

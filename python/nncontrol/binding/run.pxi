@@ -121,10 +121,9 @@ cdef class Runner:
             raise ValueError("these loops cannot be simulated")
         self.controller, self.score, self.first, self.count = controller, score, first, count
 
-        cdef Py_ssize_t padded = (count + 31) // 32 * 32 + MOST_PORTS
-        self.y, self.work = new_vector(padded, cnp.NPY_DOUBLE), new_memory(3 * padded * sizeof(double))
+        self.y = new_vector(count + MOST_PORTS, cnp.NPY_DOUBLE)
         self.y[: len(y)] = y
-        self.y[len(y) :] = y[-1]
+        self.work = new_memory((NN_RUN_WORK_ROWS * (count + 31) + MOST_PORTS) * sizeof(double))
         self.spare = new_memory(controller._layout.bytes)
         self.run.controller = controller.law
         self.run.controllers = controller.blocks()
@@ -133,7 +132,6 @@ cdef class Runner:
         self.run.scores = score.blocks()
         self.run.spare_block = aligned(self.spare)
         self.run.y, self.run.work = doubles(self.y), <double *>aligned(self.work)
-        self.run.padded_channels = padded - MOST_PORTS
 
         self.records, self.run.record_width, self.run.probes = records, width, self.probes
         if probed:

@@ -120,7 +120,7 @@ class Controller(ControllerInstance, Block):
         self._reset()
 
     def _gains_from(self, values: NDArray[Any]) -> NDArray[Any]:
-        """Gains from values of `_gain_field`, whose first axis is P, I, D."""
+        """Gains from values of `_gain_field`, in place. The first axis is P, I, D."""
         return values
 
     def _shown(self) -> dict[str, Any]:

@@ -92,6 +92,10 @@ class TextbookNeuronPID(TextbookPID):
     weights = setting("weights", "The weights now, in the order P, I, D.")
 
     def _gains_from(self, values: NDArray[Any]) -> NDArray[Any]:
-        total = np.abs(values).sum(axis=0) if self._get("normalise") else 1.0
-        gains: NDArray[Any] = self.gain * values / np.where(total > 0, total, 1)
-        return gains
+        total: Any = 1.0
+        if self._get("normalise"):
+            total = np.abs(values[0]) + np.finfo(values.dtype).tiny ** 0.5
+            total += np.abs(values[1])
+            total += np.abs(values[2])
+        values *= self.gain / total
+        return values

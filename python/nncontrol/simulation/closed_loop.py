@@ -25,6 +25,7 @@ MOST_RECORDED = 2**29
 _JOB_LOOPS, _LOOP_UNIT = 16384, 32
 # A stretch touches about this much state, which takes milliseconds: Ctrl-C is seen between them.
 _STRETCH_BYTES = 2**27
+_NO_NOISE = np.zeros((1, 1))
 
 
 def simulate(
@@ -93,12 +94,13 @@ def simulate(
 
     starts = [0, *sorted(checks.count("a change's sample", k, 1, samples) for k in changes or {})]
     plants = [plant, *((changes or {})[k] for k in starts[1:])]
+    signals = _signals(controller, samples, r, load, noise, gain)
     simulation = _Simulation(
         controller,
         [stages.described(each, controller._loops) for each in plants],
         [*starts, samples],
-        _signals(controller, samples, r, load, noise, gain),
-        checks.seed(seed) if np.ndim(noise) == 0 and noise else None,
+        signals,
+        checks.seed(seed) if isinstance(signals.noise, float) else None,
         np.empty((5 if controller._gain_field else 2, samples, width)) if record else None,
         y0,
     )
@@ -119,13 +121,14 @@ def _signals(
     setpoints = finite_table(
         "r", r, samples, width if controller._loops else min(given, references)
     )
-    deviation = float(checks.finite("noise", noise)) if np.ndim(noise) == 0 else 0.0
-    checks.require(deviation >= 0, "noise must be at least 0", noise=deviation)
+    drawn = isinstance(noise, float) or np.ndim(noise) == 0
+    deviation = checks.number("noise", noise) if drawn else 0.0
+    checks.require(0 <= deviation < np.inf, "noise must be at least 0, and finite", noise=deviation)
     return Signals(
         setpoints,
         finite_table("load", load, samples, width),
         finite_table("gain", gain, samples, width),
-        deviation or table("noise", noise, samples, width),
+        (deviation or _NO_NOISE) if drawn else table("noise", noise, samples, width),
         controller._lead,
         references if controller._lead and given == 1 else 1,
     )
@@ -167,7 +170,7 @@ class _Simulation:
     def _run_jobs(self, threads: int) -> NDArray[np.float64]:
         loops, dt, first = self.controller._loops, self.controller.dt, self.plants[0][0]
         if loops and (dt == dt[0]).all():
-            dt = dt[0]
+            dt = float(dt[0])
         inputs = (
             1 if isinstance(first, LinearPlant) else first.start(float(np.ravel(dt)[0]))._ports[0]
         )
@@ -179,7 +182,7 @@ class _Simulation:
         def job(start: int) -> NDArray[np.float64]:
             part, count = slice(start, start + size), min(size, loops - start)
             described = [each[part] if len(each) > 1 else each for each in self.plants]
-            plants = stages.start(described, dt[part] if np.ndim(dt) else dt, count)
+            plants = stages.start(described, dt if isinstance(dt, float) else dt[part], count)
             y = advance_plant(plants[0], None)
             if inputs > 1 and len(y) != inputs:
                 raise ValueError(f"the plant has {inputs} inputs but {len(y)} outputs")

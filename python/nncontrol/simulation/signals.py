@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -35,6 +36,8 @@ def table(name: str, values: ArrayLike, samples: int | None, columns: int) -> Ta
 
 
 def finite_table(name: str, values: ArrayLike, samples: int, columns: int) -> Table:
+    if isinstance(values, float) and math.isfinite(values):
+        return np.array(values, ndmin=2)
     array = table(name, values, samples, columns)
     # The sum finds a bad value without a mask as long as the run.
     if not -np.inf < array.sum() < np.inf:

@@ -7,7 +7,8 @@
  *   void T_refresh(T *)                brings the state in line with changed settings
  *   void T_reset(T *)                  as new, with the present settings
  *
- * NN_CONTROLLER(T, path to the port) adds the checked entry points T_step, T_step_with and T_track. */
+ * NN_CONTROLLER(T, path to the port) adds the checked entry points T_step, T_step_with and T_track.
+ */
 #ifndef NN_CONTROLLER_H
 #define NN_CONTROLLER_H
 
@@ -17,14 +18,14 @@
 #define NN_MOST_VALUES 256
 
 /* `references` and `measurements` are how many values of r and y the law can use in one sample. */
-#define NN_PORT_FIELDS(X)                         \
-    X(OPTION, references, 1, 1, NN_MOST_VALUES)   \
-    X(OPTION, measurements, 1, 1, NN_MOST_VALUES) \
-    X(SETTING, dt, 1, NN_TINY, NN_HUGE)           \
-    X(SETTING, low, -NN_HUGE, -NN_HUGE, NN_HUGE)  \
-    X(SETTING, high, NN_HUGE, -NN_HUGE, NN_HUGE)  \
-    X(SETTING, u0, 0, -NN_HUGE, NN_HUGE)          \
-    X(SETTING, learning, 1, 0, 1)                 \
+#define NN_PORT_FIELDS(X)                              \
+    X(OPTION, references, 1, 1, NN_MOST_VALUES)        \
+    X(OPTION, measurements, 1, 1, NN_MOST_VALUES)      \
+    X(SETTING, dt, 1, NN_TINY, NN_HUGE)                \
+    X(SETTING, low, -NN_HUGE, -NN_HUGE, NN_HUGE)       \
+    X(SETTING, high, NN_HUGE, -NN_HUGE, NN_HUGE)       \
+    X(SETTING, u0, 0, -NN_HUGE, NN_HUGE)               \
+    X(SETTING, learning, 1, 0, 1)                      \
     X(STATE, output, nn_clamp(s->u0, s->low, s->high)) \
     X(STATE, faults, 0)
 NN_FIELDS(nn_port, NN_PORT_FIELDS)
@@ -50,8 +51,10 @@ NN_INLINE nn_mask nn_signals_valid(nn_lane r, nn_lane y) { return nn_in_range(r)
 NN_INLINE nn_mask nn_sample_valid(nn_sample in) {
     nn_mask valid = nn_signals_valid(in.r, in.y) & nn_in_range(in.feedforward) & (in.dt >= 0) &
                     nn_in_range(in.dt);
-    for (int32_t i = 0; i < in.more_r.count; i++) valid &= nn_in_range(nn_each(in.more_r.values[i]));
-    for (int32_t i = 0; i < in.more_y.count; i++) valid &= nn_in_range(nn_each(in.more_y.values[i]));
+    for (int32_t i = 0; i < in.more_r.count; i++)
+        valid &= nn_in_range(nn_each(in.more_r.values[i]));
+    for (int32_t i = 0; i < in.more_y.count; i++)
+        valid &= nn_in_range(nn_each(in.more_y.values[i]));
     return valid;
 }
 
@@ -66,27 +69,27 @@ NN_INLINE nn_lane nn_port_emit(nn_port *port, nn_lane u) {
 }
 
 #if NN_LANES == 1
-#define NN_CHECKED_STEPS(T)                                                         \
-    NN_INLINE nn_real T##_step(T *s, nn_real r, nn_real y) {                        \
+#define NN_CHECKED_STEPS(T)                                                            \
+    NN_INLINE nn_real T##_step(T *s, nn_real r, nn_real y) {                           \
         if (NN_RARELY(!nn_signals_valid(r, y))) return nn_port_refuse(T##_port(s), 0); \
-        return T##_update(s, nn_plain_sample(T##_port(s), r, y));                   \
-    }                                                                               \
-    NN_INLINE nn_real T##_step_with(T *s, nn_sample in) {                           \
-        if (NN_RARELY(!nn_sample_valid(in))) return nn_port_refuse(T##_port(s), 0); \
-        return T##_update(s, in);                                                   \
+        return T##_update(s, nn_plain_sample(T##_port(s), r, y));                      \
+    }                                                                                  \
+    NN_INLINE nn_real T##_step_with(T *s, nn_sample in) {                              \
+        if (NN_RARELY(!nn_sample_valid(in))) return nn_port_refuse(T##_port(s), 0);    \
+        return T##_update(s, in);                                                      \
     }
 #else
 /* Refusing some loops of a vector takes spare memory: see catalog/controller_role.h. */
 #define NN_CHECKED_STEPS(T)
 #endif
 
-#define NN_CONTROLLER(T, port)                                         \
-    NN_INLINE nn_port *T##_port(T *s) { return &s->port; }             \
-    static inline void T##_track(T *s, nn_lane u) {                    \
-        const nn_mask valid = nn_in_range(u);                          \
-        const nn_lane held = nn_port_refuse(T##_port(s), valid);       \
-        if (nn_any(valid)) T##_follow(s, nn_select(valid, u, held));   \
-    }                                                                  \
+#define NN_CONTROLLER(T, port)                                       \
+    NN_INLINE nn_port *T##_port(T *s) { return &s->port; }           \
+    static inline void T##_track(T *s, nn_lane u) {                  \
+        const nn_mask valid = nn_in_range(u);                        \
+        const nn_lane held = nn_port_refuse(T##_port(s), valid);     \
+        if (nn_any(valid)) T##_follow(s, nn_select(valid, u, held)); \
+    }                                                                \
     NN_CHECKED_STEPS(T)
 
 #endif

@@ -19,7 +19,7 @@
  * ROLE is SETTING (kept by a reset), STATE (zeroed) or SCRATCH (zeroed, and never saved).
  * NN_FIELDS(T, TABLE) defines the struct T and:
  *
- *   size_t T_bytes(sizes, count)        bytes for these SIZEs, in table order; 0 if they are invalid
+ *   size_t T_bytes(sizes, count)        bytes for these SIZEs, in table order; 0 if invalid
  *   T *T_create(memory, sizes, count)   builds an instance there, with the default settings
  *   void T_clear(T *)                   puts the state back to its start
  *
@@ -100,11 +100,11 @@ static inline nn_offset nn_reserve(nn_placer *p, const void *owner, uint64_t byt
 #define NN_PLACE_ARRAY(name, role, count) s->name = nn_reserve(p, s, NN_ARRAY_BYTES(count));
 #define NN_PLACE_MATRIX(name, role, ...) s->name = nn_reserve(p, s, NN_MATRIX_BYTES(__VA_ARGS__));
 #define NN_PLACE_PART(name, type) type##_place(&s->name, p);
-#define NN_PLACE_PARTS(name, type, count)                                   \
-    s->name = nn_reserve(p, s, (uint64_t)(count) * sizeof(type));           \
-    for (int32_t i = 0; i < (count) && p->valid; i++) {                     \
-        type measured;                                                      \
-        type##_place(p->memory ? NN_AT(type, s, name) + i : &measured, p);  \
+#define NN_PLACE_PARTS(name, type, count)                                  \
+    s->name = nn_reserve(p, s, (uint64_t)(count) * sizeof(type));          \
+    for (int32_t i = 0; i < (count) && p->valid; i++) {                    \
+        type measured;                                                     \
+        type##_place(p->memory ? NN_AT(type, s, name) + i : &measured, p); \
     }
 #define NN_PLACE_REQUIRE(...)
 
@@ -139,33 +139,33 @@ static inline nn_offset nn_reserve(nn_placer *p, const void *owner, uint64_t byt
 #define NN_PLANT(T)
 #define NN_BANK(T)
 
-#define NN_FIELDS(T, TABLE)                                                                  \
-    typedef struct T {                                                                       \
-        TABLE(NN_MEMBER)                                                                     \
-    } T;                                                                                     \
-    static inline void T##_place(T *s, nn_placer *p) {                                       \
-        (void)s, (void)p;                                                                    \
-        TABLE(NN_PLACE)                                                                      \
-    }                                                                                        \
-    static inline void T##_clear(T *s) {                                                     \
-        (void)s;                                                                             \
-        TABLE(NN_CLEAR)                                                                      \
-    }                                                                                        \
-    static inline size_t T##_bytes(const int32_t *sizes, size_t count) {                     \
-        nn_placer p = {NULL, sizes, count, sizeof(T), 1};                                    \
-        T measured;                                                                          \
-        T##_place(&measured, &p);                                                            \
-        return p.valid && !p.sizes_left ? (size_t)p.end : 0;                                 \
-    }                                                                                        \
-    static inline T *T##_create(void *memory, const int32_t *sizes, size_t count) {          \
-        nn_placer p = {(char *)memory, sizes, count, sizeof(T), 1};                          \
-        const size_t bytes = T##_bytes(sizes, count);                                        \
-        if (!bytes) return NULL;                                                             \
-        nn_zero(memory, bytes);                                                              \
-        T##_place((T *)memory, &p);                                                          \
-        T##_clear((T *)memory);                                                              \
-        return (T *)memory;                                                                  \
-    }                                                                                        \
+#define NN_FIELDS(T, TABLE)                                                         \
+    typedef struct T {                                                              \
+        TABLE(NN_MEMBER)                                                            \
+    } T;                                                                            \
+    static inline void T##_place(T *s, nn_placer *p) {                              \
+        (void)s, (void)p;                                                           \
+        TABLE(NN_PLACE)                                                             \
+    }                                                                               \
+    static inline void T##_clear(T *s) {                                            \
+        (void)s;                                                                    \
+        TABLE(NN_CLEAR)                                                             \
+    }                                                                               \
+    static inline size_t T##_bytes(const int32_t *sizes, size_t count) {            \
+        nn_placer p = {NULL, sizes, count, sizeof(T), 1};                           \
+        T measured;                                                                 \
+        T##_place(&measured, &p);                                                   \
+        return p.valid && !p.sizes_left ? (size_t)p.end : 0;                        \
+    }                                                                               \
+    static inline T *T##_create(void *memory, const int32_t *sizes, size_t count) { \
+        nn_placer p = {(char *)memory, sizes, count, sizeof(T), 1};                 \
+        const size_t bytes = T##_bytes(sizes, count);                               \
+        if (!bytes) return NULL;                                                    \
+        nn_zero(memory, bytes);                                                     \
+        T##_place((T *)memory, &p);                                                 \
+        T##_clear((T *)memory);                                                     \
+        return (T *)memory;                                                         \
+    }                                                                               \
     NN_DESCRIBE(T, TABLE)
 
 #endif

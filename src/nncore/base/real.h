@@ -41,7 +41,7 @@ typedef uint64_t nn_bits;
 #define NN_INLINE static inline __attribute__((always_inline))
 #define NN_KERNEL static __attribute__((noinline, unused))
 #define NN_RARELY(condition) __builtin_expect(!!(condition), 0)
-#define NN_UNROLL _Pragma("GCC unroll 8")
+#define NN_UNROLL _Pragma("GCC unroll 16")
 #else
 #define NN_INLINE static inline
 #define NN_KERNEL static inline

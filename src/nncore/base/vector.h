@@ -106,6 +106,7 @@ NN_INLINE int nn_vec_any(nn_vec_mask mask) {
 
 #endif
 
+NN_INLINE int nn_vec_all(nn_vec_mask mask) { return !nn_vec_any(~mask); }
 NN_INLINE nn_vec nn_vec_abs(nn_vec x) { return (nn_vec)((nn_vec_bits)x & (~(nn_bits)0 >> 1)); }
 NN_INLINE nn_real nn_vec_first(nn_vec x) { return x[0]; }
 

@@ -1,4 +1,5 @@
-/* Turns laws into nn_law entries. Include it before the laws; setup.py writes the short files that do. */
+/* Turns laws into nn_law entries. Include it before the laws; setup.py writes the short files that
+ * do. */
 #ifndef NN_CATALOG_H
 #define NN_CATALOG_H
 

@@ -7,15 +7,15 @@
 #include "../base/controller.h"
 #include "loops.h"
 
-#define NN_ADAPT_CONTROLLER(T)                                                  \
-    static void T##_refresh_any(void *s) { T##_refresh(s); }                    \
-    static void T##_ports(const void *s, int32_t *r, int32_t *y) {              \
-        *r = T##_port((T *)s)->references;                                      \
-        *y = T##_port((T *)s)->measurements;                                    \
-    }                                                                           \
-    static void T##_track_many(nn_blocks blocks, const double *u) {             \
-        NN_EACH_BLOCK(T, blocks) T##_track(s, nn_load_loops(u + i, left));      \
-    }                                                                           \
+#define NN_ADAPT_CONTROLLER(T)                                              \
+    static void T##_refresh_any(void *s) { T##_refresh(s); }                \
+    static void T##_ports(const void *s, int32_t *r, int32_t *y) {          \
+        *r = T##_port((T *)s)->references;                                  \
+        *y = T##_port((T *)s)->measurements;                                \
+    }                                                                       \
+    static void T##_track_many(nn_blocks blocks, const double *u) {         \
+        NN_EACH_BLOCK (T, blocks) T##_track(s, nn_load_loops(u + i, left)); \
+    }                                                                       \
     NN_ADAPT_STEPS(T)
 
 #define NN_AS_CONTROLLER(T) \
@@ -29,19 +29,19 @@ static inline nn_extra nn_extra_of(nn_real *room, const double *values, int32_t 
     return extra;
 }
 
-#define NN_ADAPT_STEPS(T)                                                              \
-    static double T##_step_any(void *s, double r, double y) {                          \
-        return T##_step(s, (nn_real)r, (nn_real)y);                                    \
-    }                                                                                  \
-    static double T##_step_with_any(void *s, const nn_input *in) {                     \
-        nn_real more_r[NN_MOST_VALUES], more_y[NN_MOST_VALUES];                        \
-        const nn_sample sample = {(nn_real)in->r[0],                                   \
-                                  (nn_real)in->y[0],                                   \
-                                  in->has_dt ? (nn_real)in->dt : T##_port(s)->dt,      \
-                                  (nn_real)in->feedforward,                            \
-                                  nn_extra_of(more_r, in->r, in->references),          \
-                                  nn_extra_of(more_y, in->y, in->measurements)};       \
-        return T##_step_with(s, sample);                                               \
+#define NN_ADAPT_STEPS(T)                                                         \
+    static double T##_step_any(void *s, double r, double y) {                     \
+        return T##_step(s, (nn_real)r, (nn_real)y);                               \
+    }                                                                             \
+    static double T##_step_with_any(void *s, const nn_input *in) {                \
+        nn_real more_r[NN_MOST_VALUES], more_y[NN_MOST_VALUES];                   \
+        const nn_sample sample = {(nn_real)in->r[0],                              \
+                                  (nn_real)in->y[0],                              \
+                                  in->has_dt ? (nn_real)in->dt : T##_port(s)->dt, \
+                                  (nn_real)in->feedforward,                       \
+                                  nn_extra_of(more_r, in->r, in->references),     \
+                                  nn_extra_of(more_y, in->y, in->measurements)};  \
+        return T##_step_with(s, sample);                                          \
     }
 
 #define NN_AS_STEPS(T) .step = T##_step_any, .step_with = T##_step_with_any,
@@ -60,30 +60,30 @@ NN_KERNEL void nn_restore_lanes(void *block, const void *before, size_t bytes, n
     }
 }
 
-#define NN_ADAPT_STEPS(T)                                                                       \
-    NN_KERNEL nn_lane T##_step_lanes(T *s, const nn_inputs *in, size_t i, size_t left,          \
-                                     void *spare, size_t bytes) {                               \
-        nn_sample sample = nn_plain_sample(T##_port(s), nn_load_loops(in->r + i, left),         \
-                                           nn_load_loops(in->y + i, left));                     \
-        if (in->dt) sample.dt = nn_load_loops(in->dt + i, left);                                \
-        if (in->feedforward) sample.feedforward = nn_load_loops(in->feedforward + i, left);     \
-        const nn_mask valid = nn_sample_valid(sample);                                          \
-        const int some_bad = nn_any(nn_not(valid));                                             \
-        if (some_bad) memcpy(spare, s, bytes);                                                  \
-        T##_update(s, sample);                                                                  \
-        if (some_bad) nn_restore_lanes(s, spare, bytes, valid);                                 \
-        return nn_port_refuse(T##_port(s), valid);                                              \
-    }                                                                                           \
-    static void T##_step_many(nn_blocks blocks, const nn_inputs *in, double *u, void *spare) {  \
-        const double *const rs = in->r, *const ys = in->y;                                      \
-        const int plain = !in->dt && !in->feedforward;                                          \
-        NN_EACH_BLOCK(T, blocks) {                                                              \
-            const nn_lane r = nn_load_loops(rs + i, left), y = nn_load_loops(ys + i, left);     \
-            nn_store_loops(u + i, left,                                                         \
-                           NN_RARELY(!plain || nn_any(nn_not(nn_signals_valid(r, y))))          \
-                               ? T##_step_lanes(s, in, i, left, spare, blocks.bytes)            \
-                               : T##_update(s, nn_plain_sample(T##_port(s), r, y)));            \
-        }                                                                                       \
+#define NN_ADAPT_STEPS(T)                                                                      \
+    NN_KERNEL nn_lane T##_step_lanes(T *s, const nn_inputs *in, size_t i, size_t left,         \
+                                     void *spare, size_t bytes) {                              \
+        nn_sample sample = nn_plain_sample(T##_port(s), nn_load_loops(in->r + i, left),        \
+                                           nn_load_loops(in->y + i, left));                    \
+        if (in->dt) sample.dt = nn_load_loops(in->dt + i, left);                               \
+        if (in->feedforward) sample.feedforward = nn_load_loops(in->feedforward + i, left);    \
+        const nn_mask valid = nn_sample_valid(sample);                                         \
+        const int some_bad = !nn_all(valid);                                                   \
+        if (some_bad) memcpy(spare, s, bytes);                                                 \
+        T##_update(s, sample);                                                                 \
+        if (some_bad) nn_restore_lanes(s, spare, bytes, valid);                                \
+        return nn_port_refuse(T##_port(s), valid);                                             \
+    }                                                                                          \
+    static void T##_step_many(nn_blocks blocks, const nn_inputs *in, double *u, void *spare) { \
+        const double *const rs = in->r, *const ys = in->y;                                     \
+        const int plain = !in->dt && !in->feedforward;                                         \
+        NN_EACH_BLOCK (T, blocks) {                                                            \
+            const nn_lane r = nn_load_loops(rs + i, left), y = nn_load_loops(ys + i, left);    \
+            nn_store_loops(u + i, left,                                                        \
+                           NN_RARELY(!plain || !nn_all(nn_abs(r) + nn_abs(y) <= NN_HUGE))      \
+                               ? T##_step_lanes(s, in, i, left, spare, blocks.bytes)           \
+                               : T##_update(s, nn_plain_sample(T##_port(s), r, y)));           \
+        }                                                                                      \
     }
 
 #define NN_AS_STEPS(T) .step_many = T##_step_many,

@@ -1,4 +1,5 @@
-/* T_describe: walks an instance, and tells a visitor the name, place, shape and bounds of each field. */
+/* T_describe: walks an instance, and tells a visitor the name, place, shape and bounds of each
+ * field. */
 #ifndef NN_CATALOG_DESCRIBE_H
 #define NN_CATALOG_DESCRIBE_H
 
@@ -7,8 +8,8 @@
 
 #define NN_COLD static __attribute__((cold, noinline, unused))
 
-NN_COLD void nn_tell_one(nn_visitor *v, const char *name, int role, int is_integer, const void *data,
-                         double least, double most) {
+NN_COLD void nn_tell_one(nn_visitor *v, const char *name, int role, int is_integer,
+                         const void *data, double least, double most) {
     const nn_field field = {name, role, is_integer, 0, data, 1, 1, 0, 0, least, most};
     v->field(v, &field);
 }
@@ -17,22 +18,34 @@ NN_COLD void nn_tell_many(nn_visitor *v, const char *name, int role, const void 
                           int dimensions, int32_t rows, int32_t columns, int by_rows) {
     const ptrdiff_t next = sizeof(nn_lane);
     const ptrdiff_t line = NN_VECTORS(by_rows ? columns : rows) * (ptrdiff_t)sizeof(nn_vec);
-    const nn_field field = {
-        name,     role,   0, dimensions, data, rows, columns, by_rows ? line : next, by_rows ? next : line,
-        -NN_HUGE, NN_HUGE};
+    const nn_field field = {name,
+                            role,
+                            0,
+                            dimensions,
+                            data,
+                            rows,
+                            columns,
+                            by_rows ? line : next,
+                            by_rows ? next : line,
+                            -NN_HUGE,
+                            NN_HUGE};
     v->field(v, &field);
 }
 
 #define NN_TELL(kind, ...) NN_TELL_##kind(__VA_ARGS__)
-#define NN_TELL_SIZE(name, least, most) nn_tell_one(v, #name, NN_ROLE_SIZE, 1, &s->name, least, most);
+#define NN_TELL_SIZE(name, least, most) \
+    nn_tell_one(v, #name, NN_ROLE_SIZE, 1, &s->name, least, most);
 #define NN_TELL_LAYOUT(...)
 #define NN_TELL_OPTION(name, value, least, most) \
     nn_tell_one(v, #name, NN_ROLE_SETTING, 1, &s->name, least, most);
-#define NN_TELL_INDEX(name, count) nn_tell_one(v, #name, NN_ROLE_STATE, 1, &s->name, 0, (count) - 1);
+#define NN_TELL_INDEX(name, count) \
+    nn_tell_one(v, #name, NN_ROLE_STATE, 1, &s->name, 0, (count) - 1);
 #define NN_TELL_SETTING(name, value, least, most) \
     nn_tell_one(v, #name, NN_ROLE_SETTING, 0, &s->name, least, most);
-#define NN_TELL_STATE(name, start) nn_tell_one(v, #name, NN_ROLE_STATE, 0, &s->name, -NN_HUGE, NN_HUGE);
-#define NN_TELL_TUPLE(name, role, count) nn_tell_many(v, #name, NN_ROLE_##role, s->name, 1, count, 1, 0);
+#define NN_TELL_STATE(name, start) \
+    nn_tell_one(v, #name, NN_ROLE_STATE, 0, &s->name, -NN_HUGE, NN_HUGE);
+#define NN_TELL_TUPLE(name, role, count) \
+    nn_tell_many(v, #name, NN_ROLE_##role, s->name, 1, count, 1, 0);
 #define NN_TELL_VECTORS NN_TELL_TUPLE
 #define NN_TELL_ARRAY(name, role, count) \
     nn_tell_many(v, #name, NN_ROLE_##role, NN_ARRAY(s, name), 1, count, 1, 0);

@@ -4,6 +4,10 @@
 
 #include "law.h"
 
+/* A bank's samples are scored this many at a time. */
+#define NN_RUN_BURST 8
+#define NN_RUN_WORK_ROWS (2 * NN_RUN_BURST + 4)
+
 /* Strides count doubles; 0 repeats a value. */
 typedef struct {
     const double *data;
@@ -22,9 +26,9 @@ typedef struct nn_run {
     size_t samples, first_sample;
     nn_signal r, command, load, gain, noise;
 
-    /* The plants' outputs now, and room for three more such rows; all padded to whole vectors. */
+    /* The plants' outputs now; and for a bank NN_RUN_WORK_ROWS aligned rows, each of the loops
+     * rounded up to 32. Both have room at the end for all the outputs of one plant. */
     double *y, *work;
-    size_t padded_channels;
 
     /* Records, or NULL: rows of `record_width`. A probe is the offset of a controller's field, and
      * their records lie `probe_stride` apart. */

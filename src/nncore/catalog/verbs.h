@@ -27,11 +27,11 @@
 #define NN_VALUE_IN(name, count) , (const nn_real *)a->name.data
 #define NN_VALUE_OUT(name, count) , (nn_real *)a->name.data
 #define NN_VALUE_WORK NN_VALUE_OUT
-#define NN_VERB_INVOKER(kind, function, arguments)                              \
-    static inline void function##_invoke(void *s, const nn_argument *given) {   \
-        const function##_arguments *a = (const function##_arguments *)given;    \
-        (void)a;                                                                \
-        function(s arguments);                                                  \
+#define NN_VERB_INVOKER(kind, function, arguments)                            \
+    static inline void function##_invoke(void *s, const nn_argument *given) { \
+        const function##_arguments *a = (const function##_arguments *)given;  \
+        (void)a;                                                              \
+        function(s arguments);                                                \
     }
 
 #define NN_ARGUMENT_EXTENT(kind, ...) NN_EXTENT_##kind(__VA_ARGS__)
@@ -58,16 +58,16 @@
 #define NN_VERB_ENTRY(kind, function, arguments) \
     {#function, "" arguments, NN_CHANGES_##kind, function##_invoke},
 
-#define NN_VERBS(T, TABLE)                                                             \
-    TABLE(NN_VERB_SLOTS, NN_ARGUMENT_SLOT)                                             \
-    TABLE(NN_VERB_INVOKER, NN_ARGUMENT_VALUE)                                          \
-    static inline void T##_measure(const void *block, int verb, nn_argument *a) {      \
-        const T *s = block;                                                            \
-        (void)s, (void)a;                                                              \
-        TABLE(NN_VERB_EXTENTS, NN_ARGUMENT_EXTENT)                                     \
-    }                                                                                  \
-    static const nn_verb T##_verbs[] __attribute__((unused)) = {                       \
-        TABLE(NN_VERB_ENTRY, NN_ARGUMENT_LETTER){NULL, NULL, 0, NULL}};
+#define NN_VERBS(T, TABLE)                                                        \
+    TABLE(NN_VERB_SLOTS, NN_ARGUMENT_SLOT)                                        \
+    TABLE(NN_VERB_INVOKER, NN_ARGUMENT_VALUE)                                     \
+    static inline void T##_measure(const void *block, int verb, nn_argument *a) { \
+        const T *s = block;                                                       \
+        (void)s, (void)a;                                                         \
+        TABLE(NN_VERB_EXTENTS, NN_ARGUMENT_EXTENT)                                \
+    }                                                                             \
+    static const nn_verb T##_verbs[]                                              \
+        __attribute__((unused)) = {TABLE(NN_VERB_ENTRY, NN_ARGUMENT_LETTER){NULL, NULL, 0, NULL}};
 
 #define NN_ADAPT_VERBS(T)
 #define NN_AS_VERBS(T) .verbs = T##_verbs, .measure = T##_measure,

@@ -136,10 +136,10 @@ static inline void nn_rollout_differentiate(nn_rollout *s, int64_t first, int64_
 #define NN_ROLLOUT_VERBS(X, A)                                                           \
     X(ACTION, nn_rollout_run,                                                            \
       A(COUNT, first) A(COUNT, count) A(COUNT, width) NN_ROLLOUT_RECORD(A)               \
-          A(OUT, kept, count *width))                                                    \
+          A(OUT, kept, (count * width)))                                                 \
     X(ACTION, nn_rollout_differentiate,                                                  \
       A(COUNT, first) A(COUNT, count) NN_ROLLOUT_RECORD(A)                               \
-          A(OUT, carried, s->dynamics.states *nn_rollout_parameters(s))                  \
+          A(OUT, carried, nn_rollout_parameters(s) * s->dynamics.states)                 \
               A(OUT, outputs, count * s->dynamics.outputs)                               \
                   A(OUT, slopes, count * s->dynamics.outputs * nn_rollout_parameters(s)) \
                       A(WORK, work,                                                      \

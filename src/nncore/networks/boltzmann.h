@@ -16,17 +16,17 @@
 #define NN_FIRST_MODULUS 2147483563
 #define NN_SECOND_MODULUS 2147483399
 
-#define NN_BOLTZMANN_FIELDS(X)                                      \
-    X(PART, net, nn_symmetric)                                      \
-    X(SIZE, visible, 1, 4096)                                       \
-    X(OPTION, sweeps, 20, 1, 10000)                                 \
-    X(SETTING, rate, 0.05, 0, 1e6)                                  \
-    X(SETTING, temperature, 1, NN_TINY, NN_HUGE)                    \
-    X(SETTING, hot, 10, NN_TINY, NN_HUGE)                           \
-    X(INDEX, first_seed, NN_FIRST_MODULUS - 1)                      \
-    X(INDEX, second_seed, NN_SECOND_MODULUS - 1)                    \
-    X(ARRAY, held, SCRATCH, s->net.units)                           \
-    X(MATRIX, counts, SCRATCH, s->net.units, s->net.units, 1)       \
+#define NN_BOLTZMANN_FIELDS(X)                                \
+    X(PART, net, nn_symmetric)                                \
+    X(SIZE, visible, 1, 4096)                                 \
+    X(OPTION, sweeps, 20, 1, 10000)                           \
+    X(SETTING, rate, 0.05, 0, 1e6)                            \
+    X(SETTING, temperature, 1, NN_TINY, NN_HUGE)              \
+    X(SETTING, hot, 10, NN_TINY, NN_HUGE)                     \
+    X(INDEX, first_seed, NN_FIRST_MODULUS - 1)                \
+    X(INDEX, second_seed, NN_SECOND_MODULUS - 1)              \
+    X(ARRAY, held, SCRATCH, s->net.units)                     \
+    X(MATRIX, counts, SCRATCH, s->net.units, s->net.units, 1) \
     X(REQUIRE, s->visible <= s->net.units, "the visible units are among the units")
 NN_FIELDS(nn_boltzmann, NN_BOLTZMANN_FIELDS)
 
@@ -54,7 +54,8 @@ static inline void nn_boltzmann_anneal(nn_boltzmann *s, const nn_real *x) {
     for (int32_t i = 0; i < s->net.units; i++) {
         const int held = x && i < s->visible && x[i] == x[i];
         NN_ARRAY(s, held)[i] = NN_R(held);
-        NN_ARRAY(&s->net, state)[i] = held ? nn_clamp(x[i], 0, 1) : NN_R(nn_boltzmann_draw(s) < NN_R(0.5));
+        NN_ARRAY(&s->net, state)
+        [i] = held ? nn_clamp(x[i], 0, 1) : NN_R(nn_boltzmann_draw(s) < NN_R(0.5));
     }
     const nn_real first = 1 / s->hot, last = 1 / s->temperature;
     const nn_real step = (last - first) / NN_R(s->sweeps > 1 ? s->sweeps - 1 : 1);

@@ -1,4 +1,5 @@
-/* Competitive learning. The unit whose weights are nearest z wins, and outputs 1; the rest output 0.
+/* Competitive learning. The unit whose weights are nearest z wins, and outputs 1; the rest output
+ * 0.
  *
  *   w_j += rate a_j (z - w_j),   a_j = exp(-|p_j - p_winner|^2 / (2 radius^2))
  *
@@ -54,7 +55,8 @@ static inline const nn_real *nn_competitive_forward(nn_competitive *s, const nn_
     return NN_ARRAY(s, out);
 }
 
-static inline void nn_competitive_move_neighbours(nn_competitive *s, const nn_real *z, int32_t winner) {
+static inline void nn_competitive_move_neighbours(nn_competitive *s, const nn_real *z,
+                                                  int32_t winner) {
     const int32_t length = NN_VECTORS(s->units);
     const nn_vec *rows = NN_VECS(s, places), *columns = rows + length;
     const nn_real sharpness = NN_R(-0.5) / nn_max(s->radius * s->radius, NN_TINY);
@@ -71,7 +73,8 @@ static inline void nn_competitive_move_neighbours(nn_competitive *s, const nn_re
 }
 
 /* Gives |z - w_winner|^2 / 2 as it was before the step, or NN_REFUSED. */
-static inline nn_real nn_competitive_learn(nn_competitive *s, const nn_real *z, const nn_real *unused) {
+static inline nn_real nn_competitive_learn(nn_competitive *s, const nn_real *z,
+                                           const nn_real *unused) {
     (void)unused;
     if (NN_RARELY(!nn_all_within(z, s->inputs, NN_HUGE))) {
         s->faults += 1;
@@ -107,7 +110,8 @@ NN_PREDICT(nn_competitive)
 #define NN_COMPETITIVE_VERBS(X, A)               \
     NN_UNTAUGHT_SWEEP_VERB(X, A, nn_competitive) \
     NN_PREDICT_VERB(X, A, nn_competitive)        \
-    X(ACTION, nn_competitive_classify, A(COUNT, rows) A(IN, x, rows * s->inputs) A(OUT, winners, rows))
+    X(ACTION, nn_competitive_classify,           \
+      A(COUNT, rows) A(IN, x, rows * s->inputs) A(OUT, winners, rows))
 
 NN_NETWORK(nn_competitive)
 NN_VERBS(nn_competitive, NN_COMPETITIVE_VERBS)

@@ -13,7 +13,8 @@
 
 #define NN_MOST_UNITS 16384
 
-/* Vectors run across the outputs, unless so few would fill them that a sum per output is cheaper. */
+/* Vectors run across the outputs, unless so few would fill them that a sum per output is cheaper.
+ */
 #define NN_DENSE_BY_ROWS(inputs, outputs) \
     ((outputs) * (NN_VECTORS(inputs) + 4) < (inputs) * NN_VECTORS(outputs))
 
@@ -44,12 +45,13 @@ NN_INLINE ptrdiff_t nn_dense_input_stride(const nn_dense *s) {
     return s->by_rows ? 1 : NN_VECTORS(s->outputs) * NN_UNITS;
 }
 
-NN_INLINE int64_t nn_dense_weight_vectors(const nn_dense *s) {
-    return (int64_t)(NN_MATRIX_BYTES(s->outputs, s->inputs, s->by_rows) / sizeof(nn_vec));
+NN_INLINE int32_t nn_dense_weight_vectors(const nn_dense *s) {
+    return s->by_rows ? s->outputs * NN_VECTORS(s->inputs) : s->inputs * NN_VECTORS(s->outputs);
 }
 
 /* out = F(net) on `length` vectors, which may be the same ones. */
-NN_KERNEL void nn_dense_activate(const nn_dense *s, nn_vec *out, const nn_vec *net, int32_t length) {
+NN_KERNEL void nn_dense_activate(const nn_dense *s, nn_vec *out, const nn_vec *net,
+                                 int32_t length) {
     const nn_lane a = s->steepness;
     if (NN_WIDTH > 1 && s->activation == NN_TANH) {
         for (int32_t j = 0; j < length; j++) out[j] = nn_activation(NN_TANH, a, net[j]);
@@ -70,7 +72,8 @@ NN_INLINE const nn_vec *nn_dense_forward(nn_dense *s, const nn_vec *x) {
                          length);
     }
     if (!linear) nn_dense_activate(s, out, net, length);
-    if (!s->by_rows || !linear) out[length - 1] = nn_without_padding(out[length - 1], s->outputs);
+    /* Linear and tanh units leave the padding at zero by themselves. */
+    if (s->activation > NN_TANH) out[length - 1] = nn_without_padding(out[length - 1], s->outputs);
     return out;
 }
 
@@ -105,11 +108,9 @@ NN_INLINE void nn_dense_step(nn_dense *s, const nn_vec *x, nn_lane rate, nn_lane
         nn_step_lines(NN_VECS(s, weights), steps, (const nn_lane *)x, NN_VECS(s, delta), s->inputs,
                       length, rate, momentum);
     }
-    if (s->has_bias) {
-        const nn_lane one = nn_each(1);
-        nn_step_lines(NN_VECS(s, bias), coasts ? NN_VECS(s, bias_steps) : NULL, &one,
-                      NN_VECS(s, delta), 1, length, rate, momentum);
-    }
+    if (s->has_bias)
+        nn_step_line(NN_VECS(s, bias), coasts ? NN_VECS(s, bias_steps) : NULL, rate,
+                     NN_VECS(s, delta), length, momentum);
 }
 
 #endif

@@ -49,7 +49,8 @@ static inline nn_real nn_hopfield_learn(nn_hopfield *s, const nn_real *x, const 
     nn_hopfield_cue(s, x);
     for (int32_t i = 0; i < net->units; i++) unstable += x[i] * nn_symmetric_net(net, i) <= 0;
     nn_symmetric_add_products(net, NN_VECS(net, weights), 1);
-    for (int32_t i = 0; i < net->units; i++) NN_ARRAY(net, weights)[nn_symmetric_diagonal(net, i)] = 0;
+    for (int32_t i = 0; i < net->units; i++)
+        NN_ARRAY(net, weights)[nn_symmetric_diagonal(net, i)] = 0;
     return NN_R(unstable);
 }
 

@@ -16,26 +16,31 @@
 #define NN_HOPFIELD_MOST_SHARE NN_R(0.9999092042625951)
 
 /* dt is 0 for a discrete plant. `drive` is steepness n, and `power` the recent peak of |z|^2. */
-#define NN_HOPFIELD_IDENTIFIER_FIELDS(X)              \
-    X(SIZE, states, 1, 1024)                          \
-    X(SIZE, inputs, 1, 2048)                          \
-    X(OPTION, normalised, 0, 0, 1)                    \
-    X(SETTING, rate, 1, 0, NN_HUGE)                   \
-    X(SETTING, bound, 10, 1e-9, 1e9)                  \
-    X(SETTING, steepness, 1, 1e-9, 1e9)               \
-    X(SETTING, dt, 0, 0, 1e9)                         \
+#define NN_HOPFIELD_IDENTIFIER_FIELDS(X)               \
+    X(SIZE, states, 1, 1024)                           \
+    X(SIZE, inputs, 1, 2048)                           \
+    X(OPTION, normalised, 0, 0, 1)                     \
+    X(SETTING, rate, 1, 0, NN_HUGE)                    \
+    X(SETTING, bound, 10, 1e-9, 1e9)                   \
+    X(SETTING, steepness, 1, 1e-9, 1e9)                \
+    X(SETTING, dt, 0, 0, 1e9)                          \
     X(MATRIX, weights, STATE, s->states, s->inputs, 1) \
-    X(MATRIX, drive, STATE, s->states, s->inputs, 1)  \
-    X(ARRAY, input, SCRATCH, s->inputs)               \
-    X(ARRAY, out, SCRATCH, s->states)                 \
-    X(STATE, power, 0)                                \
+    X(MATRIX, drive, STATE, s->states, s->inputs, 1)   \
+    X(ARRAY, input, SCRATCH, s->inputs)                \
+    X(ARRAY, out, SCRATCH, s->states)                  \
+    X(STATE, power, 0)                                 \
     X(STATE, faults, 0)
 NN_FIELDS(nn_hopfield_identifier, NN_HOPFIELD_IDENTIFIER_FIELDS)
 
-NN_INLINE int32_t nn_hopfield_identifier_inputs(const nn_hopfield_identifier *s) { return s->inputs; }
-NN_INLINE int32_t nn_hopfield_identifier_outputs(const nn_hopfield_identifier *s) { return s->states; }
+NN_INLINE int32_t nn_hopfield_identifier_inputs(const nn_hopfield_identifier *s) {
+    return s->inputs;
+}
+NN_INLINE int32_t nn_hopfield_identifier_outputs(const nn_hopfield_identifier *s) {
+    return s->states;
+}
 
-NN_INLINE const nn_real *nn_hopfield_identifier_forward(nn_hopfield_identifier *s, const nn_real *z) {
+NN_INLINE const nn_real *nn_hopfield_identifier_forward(nn_hopfield_identifier *s,
+                                                        const nn_real *z) {
     nn_copy_units(NN_VECS(s, input), z, s->inputs);
     nn_project_lines(NN_ARRAY(s, out), NULL, NN_VECS(s, weights), NN_VECS(s, input), s->states,
                      NN_VECTORS(s->inputs));

@@ -29,15 +29,17 @@ NN_INLINE int nn_units_in_range(const nn_vec *values, int32_t count) {
 NN_INLINE void nn_combine_strip(nn_vec *out, const nn_vec *start, const nn_vec *lines,
                                 const nn_lane *factors, int32_t count, int32_t length,
                                 const int width, const int chains) {
-    nn_vec sums[8];
+    nn_vec sums[16];
     NN_UNROLL
-    for (int j = 0; j < width * chains; j++) sums[j] = start && j < width ? start[j] : nn_splat(NN_R(0));
+    for (int j = 0; j < width * chains; j++)
+        sums[j] = start && j < width ? start[j] : nn_splat(NN_R(0));
     int32_t i = 0;
     for (; i + chains <= count; i += chains) {
         NN_UNROLL
         for (int chain = 0; chain < chains; chain++, lines += length) {
             NN_UNROLL
-            for (int j = 0; j < width; j++) sums[chain * width + j] += factors[i + chain] * lines[j];
+            for (int j = 0; j < width; j++)
+                sums[chain * width + j] += factors[i + chain] * lines[j];
         }
     }
     for (; chains > 1 && i < count; i++, lines += length) {
@@ -55,12 +57,13 @@ NN_INLINE void nn_combine_strip(nn_vec *out, const nn_vec *start, const nn_vec *
 NN_KERNEL void nn_combine_lines(nn_vec *out, const nn_vec *start, const nn_vec *lines,
                                 const nn_lane *factors, int32_t count, int32_t length) {
     int32_t j = 0;
-#define NN_STRIPS(width, chains)                                                              \
-    for (; j + (width) <= length; j += (width))                                               \
+#define NN_STRIPS(width, chains)                                                                  \
+    for (; j + (width) <= length; j += (width))                                                   \
     nn_combine_strip(out + j, start ? start + j : NULL, lines + j, factors, count, length, width, \
                      chains)
 #if NN_WIDTH > 1
     if (length > 1) {
+        if (NN_VECTOR_BYTES == 64) NN_STRIPS(16, 1);
         NN_STRIPS(8, 1);
         NN_STRIPS(4, 2);
         NN_STRIPS(2, 4);
@@ -89,7 +92,8 @@ NN_KERNEL void nn_project_lines(nn_lane *out, const nn_lane *start, const nn_vec
             for (int k = 0; k < 4; k++) sums[k] += lines[k * length + j] * v[j];
         }
         NN_UNROLL
-        for (int k = 0; k < 4; k++) out[i + k] = nn_sum_units(sums[k]) + (start ? start[i + k] : nn_each(0));
+        for (int k = 0; k < 4; k++)
+            out[i + k] = nn_sum_units(sums[k]) + (start ? start[i + k] : nn_each(0));
     }
     for (; i < count; i++, lines += length)
         out[i] = nn_dot(lines, v, length) + (start ? start[i] : nn_each(0));
@@ -101,17 +105,27 @@ NN_INLINE void nn_step_by(nn_vec *value, nn_vec *step, nn_vec push, nn_lane mome
     *value += *step;
 }
 
-/* Steps line_i by rate factors[i] v. With no `steps` there is no momentum. */
+/* Steps a line by factor v. With no `steps` there is no momentum. */
+NN_INLINE void nn_step_line(nn_vec *line, nn_vec *steps, nn_lane factor, const nn_vec *v,
+                            int32_t length, nn_lane momentum) {
+    if (steps) {
+        for (int32_t j = 0; j < length; j++)
+            nn_step_by(line + j, steps + j, factor * v[j], momentum);
+    } else {
+        for (int32_t j = 0; j < length; j++) line[j] += factor * v[j];
+    }
+}
+
+/* Steps line_i by rate factors[i] v. */
 NN_KERNEL void nn_step_lines(nn_vec *lines, nn_vec *steps, const nn_lane *factors, const nn_vec *v,
                              int32_t count, int32_t length, nn_lane rate, nn_lane momentum) {
-    for (int32_t i = 0; i < count; i++, lines += length) {
-        const nn_lane factor = rate * factors[i];
-        if (steps) {
-            for (int32_t j = 0; j < length; j++) nn_step_by(lines + j, steps++, factor * v[j], momentum);
-        } else {
-            for (int32_t j = 0; j < length; j++) lines[j] += factor * v[j];
-        }
+    if (NN_WIDTH > 1 && length == 1 && !steps) {
+        const nn_vec push = rate * *v;
+        for (int32_t i = 0; i < count; i++) lines[i] += factors[i] * push;
+        return;
     }
+    for (int32_t i = 0; i < count; i++, lines += length, steps = steps ? steps + length : NULL)
+        nn_step_line(lines, steps, rate * factors[i], v, length, momentum);
 }
 
 #endif

@@ -14,19 +14,21 @@
 struct nn_mlp;
 static inline int nn_mlp_layers_join(const struct nn_mlp *s);
 
-#define NN_MLP_FIELDS(X)                        \
-    X(SIZE, depth, 1, NN_MOST_LAYERS)           \
-    X(PARTS, layers, nn_dense, s->depth)        \
-    X(SIZE, inputs, 1, NN_MOST_UNITS)           \
-    X(SETTING, rate, 0.01, 0, NN_HUGE)          \
-    X(SETTING, momentum, 0, 0, 1 - NN_EPSILON)  \
-    X(STATE, faults, 0)                         \
-    X(ARRAY, input, STATE, s->inputs)           \
-    X(ARRAY, input_error, SCRATCH, s->inputs)   \
+#define NN_MLP_FIELDS(X)                       \
+    X(SIZE, depth, 1, NN_MOST_LAYERS)          \
+    X(PARTS, layers, nn_dense, s->depth)       \
+    X(SIZE, inputs, 1, NN_MOST_UNITS)          \
+    X(SETTING, rate, 0.01, 0, NN_HUGE)         \
+    X(SETTING, momentum, 0, 0, 1 - NN_EPSILON) \
+    X(STATE, faults, 0)                        \
+    X(ARRAY, input, STATE, s->inputs)          \
+    X(ARRAY, input_error, SCRATCH, s->inputs)  \
     X(REQUIRE, nn_mlp_layers_join(s), "each layer takes what the one before it gives")
 NN_FIELDS(nn_mlp, NN_MLP_FIELDS)
 
-NN_INLINE nn_dense *nn_mlp_layer(const nn_mlp *s, int32_t i) { return NN_AT(nn_dense, s, layers) + i; }
+NN_INLINE nn_dense *nn_mlp_layer(const nn_mlp *s, int32_t i) {
+    return NN_AT(nn_dense, s, layers) + i;
+}
 NN_INLINE nn_dense *nn_mlp_last(const nn_mlp *s) { return nn_mlp_layer(s, s->depth - 1); }
 NN_INLINE int32_t nn_mlp_inputs(const nn_mlp *s) { return s->inputs; }
 NN_INLINE int32_t nn_mlp_outputs(const nn_mlp *s) { return nn_mlp_last(s)->outputs; }
@@ -103,7 +105,8 @@ static inline nn_real nn_mlp_learn(nn_mlp *s, const nn_real *x, const nn_real *t
     nn_vec *error = (nn_vec *)nn_mlp_error(s);
     nn_copy_units(error, target, outputs);
     for (int32_t j = 0; j < NN_VECTORS(outputs); j++) error[j] -= ((const nn_vec *)output)[j];
-    if (NN_RARELY(!(nn_units_in_range(error, outputs) & nn_units_in_range(NN_VECS(s, input), s->inputs)))) {
+    if (NN_RARELY(!(nn_units_in_range(error, outputs) &
+                    nn_units_in_range(NN_VECS(s, input), s->inputs)))) {
         s->faults += 1;
         return NN_REFUSED;
     }
@@ -118,12 +121,13 @@ NN_SWEEP(nn_mlp)
 #include "mlp_batch.h"
 #include "mlp_training.h"
 
-#define NN_MLP_VERBS(X, A)                                                                     \
-    X(ACTION, nn_mlp_jacobian, A(IN, x, s->inputs) A(OUT, jacobian, s->inputs * nn_mlp_outputs(s))) \
-    NN_SWEEP_VERB(X, A, nn_mlp) \
-    NN_MLP_TRAINING_VERBS(X, A) \
-    X(QUERY, nn_mlp_predict,                                                                   \
-      A(COUNT, rows) A(IN, x, rows * s->inputs) A(OUT, y, rows * nn_mlp_outputs(s))            \
+#define NN_MLP_VERBS(X, A)                                                          \
+    X(ACTION, nn_mlp_jacobian,                                                      \
+      A(IN, x, s->inputs) A(OUT, jacobian, nn_mlp_outputs(s) * s->inputs))          \
+    NN_SWEEP_VERB(X, A, nn_mlp)                                                     \
+    NN_MLP_TRAINING_VERBS(X, A)                                                     \
+    X(QUERY, nn_mlp_predict,                                                        \
+      A(COUNT, rows) A(IN, x, rows * s->inputs) A(OUT, y, nn_mlp_outputs(s) * rows) \
           A(WORK, work, nn_mlp_predict_work(s)))
 
 NN_NETWORK(nn_mlp)

@@ -1,5 +1,5 @@
-/* The MLP on many rows at once. Here vectors run across rows, so that every width fills them and each
- * weight is loaded once for a whole tile of rows. Included by mlp.h. */
+/* The MLP on many rows at once. Here vectors run across rows, so that every width fills them and
+ * each weight is loaded once for a whole tile of rows. Included by mlp.h. */
 #ifndef NN_MLP_BATCH_H
 #define NN_MLP_BATCH_H
 
@@ -49,6 +49,12 @@ static inline int64_t nn_mlp_predict_work(const nn_mlp *s) {
     return 2 * (int64_t)widest * NN_TILE_ROWS;
 }
 
+NN_INLINE void nn_copy_strided(nn_real *to, ptrdiff_t to_stride, const nn_real *from,
+                               ptrdiff_t from_stride, int count) {
+    NN_UNROLL
+    for (int i = 0; i < count; i++, to += to_stride, from += from_stride) *to = *from;
+}
+
 /* `work` is zeroed and aligned to NN_ALIGN. */
 static inline void nn_mlp_predict(const nn_mlp *s, int64_t rows, const nn_real *x, nn_real *y,
                                   nn_real *work) {
@@ -56,12 +62,14 @@ static inline void nn_mlp_predict(const nn_mlp *s, int64_t rows, const nn_real *
     nn_real *const tiles[2] = {work, work + nn_mlp_predict_work(s) / 2};
     for (; rows > 0; rows -= NN_TILE_ROWS) {
         const int filled = rows < NN_TILE_ROWS ? (int)rows : NN_TILE_ROWS;
-        for (int row = 0; row < filled; row++)
-            for (int32_t i = 0; i < inputs; i++) tiles[0][i * NN_TILE_ROWS + row] = *x++;
+        for (int32_t i = 0; i < inputs; i++)
+            nn_copy_strided(tiles[0] + i * NN_TILE_ROWS, 1, x + i, inputs, filled);
         for (int32_t i = 0; i < s->depth; i++)
-            nn_dense_forward_tile(nn_mlp_layer(s, i), (nn_vec *)tiles[~i & 1], (nn_vec *)tiles[i & 1]);
-        for (int row = 0; row < filled; row++)
-            for (int32_t j = 0; j < outputs; j++) *y++ = tiles[s->depth & 1][j * NN_TILE_ROWS + row];
+            nn_dense_forward_tile(nn_mlp_layer(s, i), (nn_vec *)tiles[~i & 1],
+                                  (nn_vec *)tiles[i & 1]);
+        for (int32_t j = 0; j < outputs; j++)
+            nn_copy_strided(y + j, outputs, tiles[s->depth & 1] + j * NN_TILE_ROWS, 1, filled);
+        x += filled * inputs, y += filled * outputs;
     }
 }
 

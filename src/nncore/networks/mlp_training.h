@@ -22,7 +22,8 @@ static inline void nn_mlp_assign(nn_mlp *s, const nn_real *parameters) {
 }
 
 /* For each row and each output, the slope of that output with respect to every parameter. */
-static inline void nn_mlp_sensitivities(nn_mlp *s, int64_t rows, const nn_real *x, nn_real *slopes) {
+static inline void nn_mlp_sensitivities(nn_mlp *s, int64_t rows, const nn_real *x,
+                                        nn_real *slopes) {
     const int32_t outputs = nn_mlp_outputs(s);
     for (; rows > 0; rows--, x += s->inputs) {
         nn_mlp_forward(s, x);
@@ -93,13 +94,13 @@ static inline void nn_mlp_descent(nn_mlp *s, int64_t rows, const nn_real *x, con
     }
 }
 
-#define NN_MLP_TRAINING_VERBS(X, A)                                                       \
-    X(ACTION, nn_mlp_assign, A(IN, parameters, nn_mlp_parameters(s)))                     \
-    X(ACTION, nn_mlp_sensitivities,                                                       \
-      A(COUNT, rows) A(IN, x, rows * s->inputs)                                           \
-          A(OUT, slopes, rows * nn_mlp_outputs(s) * nn_mlp_parameters(s)))                \
-    X(ACTION, nn_mlp_descent,                                                             \
-      A(COUNT, rows) A(IN, x, rows * s->inputs) A(IN, targets, rows * nn_mlp_outputs(s))  \
+#define NN_MLP_TRAINING_VERBS(X, A)                                                      \
+    X(ACTION, nn_mlp_assign, A(IN, parameters, nn_mlp_parameters(s)))                    \
+    X(ACTION, nn_mlp_sensitivities,                                                      \
+      A(COUNT, rows) A(IN, x, rows * s->inputs)                                          \
+          A(OUT, slopes, nn_mlp_outputs(s) * rows * nn_mlp_parameters(s)))               \
+    X(ACTION, nn_mlp_descent,                                                            \
+      A(COUNT, rows) A(IN, x, rows * s->inputs) A(IN, targets, nn_mlp_outputs(s) * rows) \
           A(OUT, descent, nn_mlp_parameters(s)) A(WORK, work, nn_mlp_descent_work(s)))
 
 #endif

@@ -6,30 +6,30 @@
  *
  *   step w_j by g h_j;   b_j by g w_j h_j |z - c_j|^2 / b_j^3;   c_j by g w_j h_j (z - c_j) / b_j^2
  *
- * A step adds momentum dp(k-1) + second_momentum dp(k-2). Its sizes are inputs, units, and `memory`:
- * how many past steps it keeps, 0 to 2. */
+ * A step adds momentum dp(k-1) + second_momentum dp(k-2). Its sizes are inputs, units, and
+ * `memory`: how many past steps it keeps, 0 to 2. */
 #ifndef NN_RBF_H
 #define NN_RBF_H
 
 #include "dense.h"
 
-#define NN_RBF_FIELDS(X)                                                 \
-    X(SIZE, inputs, 1, 1024)                                             \
-    X(SIZE, units, 1, NN_MOST_UNITS)                                     \
-    X(SIZE, memory, 0, 2)                                                \
-    X(OPTION, moves_units, 0, 0, 1)                                      \
-    X(SETTING, rate, 0.1, 0, NN_HUGE)                                    \
-    X(SETTING, momentum, 0, 0, 1 - NN_EPSILON)                           \
-    X(SETTING, second_momentum, 0, 0, 1 - NN_EPSILON)                    \
-    X(ARRAY, weights, SETTING, s->units)                                 \
-    X(ARRAY, widths, SETTING, s->units)                                  \
-    X(MATRIX, centres, SETTING, s->units, s->inputs, 0)                  \
-    X(MATRIX, steps, STATE, s->units, s->memory * (2 + s->inputs), 0)    \
-    X(ARRAY, input, STATE, s->inputs)                                    \
-    X(ARRAY, hidden, STATE, s->units)                                    \
-    X(ARRAY, distance, STATE, s->units)                                  \
-    X(ARRAY, sharpness, STATE, s->units)                                 \
-    X(STATE, output, 0)                                                  \
+#define NN_RBF_FIELDS(X)                                              \
+    X(SIZE, inputs, 1, 1024)                                          \
+    X(SIZE, units, 1, NN_MOST_UNITS)                                  \
+    X(SIZE, memory, 0, 2)                                             \
+    X(OPTION, moves_units, 0, 0, 1)                                   \
+    X(SETTING, rate, 0.1, 0, NN_HUGE)                                 \
+    X(SETTING, momentum, 0, 0, 1 - NN_EPSILON)                        \
+    X(SETTING, second_momentum, 0, 0, 1 - NN_EPSILON)                 \
+    X(ARRAY, weights, SETTING, s->units)                              \
+    X(ARRAY, widths, SETTING, s->units)                               \
+    X(MATRIX, centres, SETTING, s->units, s->inputs, 0)               \
+    X(MATRIX, steps, STATE, s->units, s->memory * (2 + s->inputs), 0) \
+    X(ARRAY, input, STATE, s->inputs)                                 \
+    X(ARRAY, hidden, STATE, s->units)                                 \
+    X(ARRAY, distance, STATE, s->units)                               \
+    X(ARRAY, sharpness, STATE, s->units)                              \
+    X(STATE, output, 0)                                               \
     X(STATE, faults, 0)
 NN_FIELDS(nn_rbf, NN_RBF_FIELDS)
 
@@ -37,7 +37,7 @@ NN_INLINE int32_t nn_rbf_inputs(const nn_rbf *s) { return s->inputs; }
 NN_INLINE int32_t nn_rbf_outputs(const nn_rbf *s) { return (void)s, 1; }
 
 /* The output for `input`. Keeps h, |z - c|^2 as `distance` and 1/b^2 as `sharpness`. */
-NN_KERNEL nn_lane nn_rbf_run(nn_rbf *s) {
+NN_INLINE nn_lane nn_rbf_run(nn_rbf *s) {
     const int32_t length = NN_VECTORS(s->units);
     const nn_lane *z = NN_ARRAY(s, input);
     nn_vec sum = nn_splat(NN_R(0));
@@ -105,7 +105,8 @@ NN_KERNEL void nn_rbf_step_apart(nn_rbf *s, nn_lane g, nn_lane units_g) {
                         pull * NN_VECS(s, distance)[j] * (*width * NN_VECS(s, sharpness)[j]));
             for (int32_t m = 0; m < s->inputs; m++) {
                 nn_vec *centre = NN_VECS(s, centres) + m * length + j;
-                nn_rbf_move(s, centre, (2 + m) * length + j, pull * (NN_ARRAY(s, input)[m] - *centre));
+                nn_rbf_move(s, centre, (2 + m) * length + j,
+                            pull * (NN_ARRAY(s, input)[m] - *centre));
             }
         }
         nn_rbf_move(s, NN_VECS(s, weights) + j, j, g * NN_VECS(s, hidden)[j]);
@@ -113,6 +114,13 @@ NN_KERNEL void nn_rbf_step_apart(nn_rbf *s, nn_lane g, nn_lane units_g) {
 }
 
 /* One update from the last forward pass, with g = rate times the error. */
-NN_INLINE void nn_rbf_step(nn_rbf *s, nn_lane g) { nn_rbf_step_apart(s, g, g); }
+NN_INLINE void nn_rbf_step(nn_rbf *s, nn_lane g) {
+    if (s->moves_units || s->memory > 1) {
+        nn_rbf_step_apart(s, g, g);
+        return;
+    }
+    for (int32_t j = 0; j < NN_VECTORS(s->units); j++)
+        nn_rbf_move(s, NN_VECS(s, weights) + j, j, g * NN_VECS(s, hidden)[j]);
+}
 
 #endif

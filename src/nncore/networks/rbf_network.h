@@ -66,15 +66,19 @@ static inline nn_real nn_rbf_network_learn(nn_rbf_network *s, const nn_real *x, 
         rbf->faults += 1;
         return NN_REFUSED;
     }
-    if (!s->normalised) nn_rbf_step(rbf, nn_bounded(rbf->rate * error));
-    else if (NN_RARELY(s->blank)) s->bias = nn_bounded(s->bias + error);
-    else nn_rbf_network_step_normalised(s, error);
+    if (!s->normalised)
+        nn_rbf_step(rbf, nn_bounded(rbf->rate * error));
+    else if (NN_RARELY(s->blank))
+        s->bias = nn_bounded(s->bias + error);
+    else
+        nn_rbf_network_step_normalised(s, error);
     s->blank = 0;
     return error * error / 2;
 }
 
 /* h for each row: the regressors of a least-squares fit. */
-static inline void nn_rbf_network_basis(nn_rbf_network *s, int64_t rows, const nn_real *x, nn_real *h) {
+static inline void nn_rbf_network_basis(nn_rbf_network *s, int64_t rows, const nn_real *x,
+                                        nn_real *h) {
     for (; rows > 0; rows--, x += s->rbf.inputs) {
         nn_rbf_network_forward(s, x);
         for (int32_t j = 0; j < s->rbf.units; j++) *h++ = NN_ARRAY(&s->rbf, hidden)[j];
@@ -83,10 +87,10 @@ static inline void nn_rbf_network_basis(nn_rbf_network *s, int64_t rows, const n
 
 NN_PREDICT(nn_rbf_network)
 
-#define NN_RBF_NETWORK_VERBS(X, A)                                                               \
-    NN_PREDICT_VERB(X, A, nn_rbf_network)                                                        \
-    X(ACTION, nn_rbf_network_jacobian, A(IN, x, s->rbf.inputs) A(OUT, slopes, s->rbf.inputs))    \
-    X(ACTION, nn_rbf_network_basis,                                                              \
+#define NN_RBF_NETWORK_VERBS(X, A)                                                            \
+    NN_PREDICT_VERB(X, A, nn_rbf_network)                                                     \
+    X(ACTION, nn_rbf_network_jacobian, A(IN, x, s->rbf.inputs) A(OUT, slopes, s->rbf.inputs)) \
+    X(ACTION, nn_rbf_network_basis,                                                           \
       A(COUNT, rows) A(IN, x, rows * s->rbf.inputs) A(OUT, h, rows * s->rbf.units))
 
 NN_NETWORK(nn_rbf_network)

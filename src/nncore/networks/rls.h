@@ -133,15 +133,18 @@ static inline nn_real nn_rls_learn(nn_rls *s, const nn_real *x, const nn_real *y
     const int narrow = NN_UNITS > 1 && s->inputs <= NN_UNITS;
     nn_copy_units(NN_VECS(s, input), x, s->inputs);
     const nn_vec first = *NN_VECS(s, input);
-    const nn_real error = *y - nn_dot(NN_VECS(s, weights), NN_VECS(s, input), NN_VECTORS(s->inputs));
+    const nn_real error =
+        *y - nn_dot(NN_VECS(s, weights), NN_VECS(s, input), NN_VECTORS(s->inputs));
     if (NN_RARELY(!(nn_in_range(*y) & nn_units_in_range(NN_VECS(s, input), s->inputs)))) {
         s->faults += 1;
         return NN_REFUSED;
     }
     const nn_real bounded = nn_bounded(error);
     nn_vec gain;
-    if (narrow) nn_rls_update(s, &first, &gain, bounded, 1);
-    else nn_rls_step(s, bounded);
+    if (narrow)
+        nn_rls_update(s, &first, &gain, bounded, 1);
+    else
+        nn_rls_step(s, bounded);
     return bounded * bounded / 2;
 }
 

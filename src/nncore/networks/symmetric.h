@@ -1,5 +1,5 @@
-/* Units that all feed each other through symmetric weights, none to itself: the part that Hopfield's
- * network and the Boltzmann machine share.
+/* Units that all feed each other through symmetric weights, none to itself: the part that
+ * Hopfield's network and the Boltzmann machine share.
  *
  *   n_i = sum_j w_ij s_j - theta_i;   E = -sum_{i<j} w_ij s_i s_j + sum_i theta_i s_i
  *
@@ -61,7 +61,8 @@ static inline int nn_symmetric_descend(nn_symmetric *s, nn_real off, const nn_re
 #define NN_MOST_PASSES 1000
 
 static inline void nn_symmetric_settle(nn_symmetric *s, nn_real off, const nn_real *held) {
-    for (int pass = 0; pass < NN_MOST_PASSES && nn_symmetric_descend(s, off, held); pass++) continue;
+    for (int pass = 0; pass < NN_MOST_PASSES && nn_symmetric_descend(s, off, held); pass++)
+        continue;
 }
 
 #endif

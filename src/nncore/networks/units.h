@@ -13,13 +13,13 @@
 
 enum { NN_UNIT_HEBB, NN_UNIT_DELTA, NN_UNIT_SUPERVISED_HEBB };
 
-#define NN_UNIT_FIELDS(X)                                       \
-    X(PART, layer, nn_dense)                                    \
-    X(OPTION, rule, NN_UNIT_DELTA, 0, NN_UNIT_SUPERVISED_HEBB)  \
-    X(SETTING, rate, 0.1, 0, NN_HUGE)                           \
-    X(SETTING, leak, 0, 0, 1 - NN_EPSILON)                      \
-    X(STATE, faults, 0)                                         \
-    X(ARRAY, input, SCRATCH, s->layer.inputs)                   \
+#define NN_UNIT_FIELDS(X)                                      \
+    X(PART, layer, nn_dense)                                   \
+    X(OPTION, rule, NN_UNIT_DELTA, 0, NN_UNIT_SUPERVISED_HEBB) \
+    X(SETTING, rate, 0.1, 0, NN_HUGE)                          \
+    X(SETTING, leak, 0, 0, 1 - NN_EPSILON)                     \
+    X(STATE, faults, 0)                                        \
+    X(ARRAY, input, SCRATCH, s->layer.inputs)                  \
     X(ARRAY, input_error, SCRATCH, s->layer.inputs)
 NN_FIELDS(nn_unit, NN_UNIT_FIELDS)
 

@@ -1,7 +1,7 @@
 /* AdaptivePID: plant models compete to explain normal operation, and the gains follow the winner.
  *
- * After each contest (adaptive_models.h) the gains can move towards the winner's (adaptive_tuning.h)
- * in two ways:
+ * After each contest (adaptive_models.h) the gains can move towards the winner's
+ * (adaptive_tuning.h) in two ways:
  *
  *   a lesson  The setpoint moved, the winner fits closely, no other delay comes near, and it agrees
  *             with the last winner. The gains go part of the way, up or down.
@@ -40,14 +40,14 @@
  * stronger at some operating points. Its ceiling rises by this factor in each contest. */
 #define NN_CEILING_RISE NN_R(1.001)
 
-/* Until a close fit is trusted, so many fruitless contests switch between the first time scale and a
- * multiple of it: the larger if it was only a guess. */
+/* Until a close fit is trusted, so many fruitless contests switch between the first time scale and
+ * a multiple of it: the larger if it was only a guess. */
 #define NN_SEARCH_CONTESTS NN_R(30)
 #define NN_SEARCH_FACTOR NN_R(5)
 #define NN_SEARCH_FACTOR_GIVEN NN_R(2)
 
-/* The model of the last lesson, whose delay is 0 before the first; the delay that sets the tick; and
- * the same from close fits alone. */
+/* The model of the last lesson, whose delay is 0 before the first; the delay that sets the tick;
+ * and the same from close fits alone. */
 enum { NN_KNOWN_A, NN_KNOWN_B, NN_KNOWN_DELAY, NN_KNOWN_SCALE, NN_KNOWN_ANCHOR, NN_KNOWN };
 
 /* A negative `delay` is not given. `search` is the factor for the next switch, or 0 once the time
@@ -79,11 +79,13 @@ NN_INLINE nn_lane nn_adaptive_direction(const nn_adaptive *s) {
 
 /* The tick that suits the known delay: a whole number of samples. */
 NN_INLINE nn_lane nn_adaptive_interval(const nn_adaptive *s) {
-    const nn_lane dt = s->loop.port.dt, samples = s->known[NN_KNOWN_SCALE] / (NN_TICKS_PER_DELAY * dt);
+    const nn_lane dt = s->loop.port.dt,
+                  samples = s->known[NN_KNOWN_SCALE] / (NN_TICKS_PER_DELAY * dt);
     return nn_bounded(dt * nn_round(nn_clamp(samples, 1, NN_R(1e6))));
 }
 
-/* Takes magnitudes. With no integral action, the offset of a bumpless change would stay for good. */
+/* Takes magnitudes. With no integral action, the offset of a bumpless change would stay for good.
+ */
 static inline void nn_adaptive_apply(nn_adaptive *s, nn_mask chosen, const nn_lane gains[3]) {
     nn_loop *const loop = &s->loop;
     const nn_lane direction = nn_adaptive_direction(s), integral = loop->integral;
@@ -99,8 +101,8 @@ NN_INLINE void nn_adaptive_cap(nn_adaptive *s, nn_mask chosen, int which, nn_lan
     s->ceiling[which] = nn_select(chosen, nn_max(gain, start), s->ceiling[which]);
 }
 
-/* Each gain goes a share of the way, by a bounded factor. A first-order model can be too cautious, so
- * none goes below its start unless the loop is seen to ring. */
+/* Each gain goes a share of the way, by a bounded factor. A first-order model can be too cautious,
+ * so none goes below its start unless the loop is seen to ring. */
 static inline void nn_adaptive_learn(nn_adaptive *s, nn_mask lesson, nn_plant_model model,
                                      const nn_tuning *tuning) {
     /* A ripple in the tail of a response is not ringing. */
@@ -112,7 +114,8 @@ static inline void nn_adaptive_learn(nn_adaptive *s, nn_mask lesson, nn_plant_mo
         const nn_lane least = nn_select(rings, 0, nn_min(now, start));
         const nn_lane target = nn_max(nn_min(tuning->gains[i], s->ceiling[i]), least);
         nn_adaptive_cap(s, lesson & rings & (now > NN_CUT_EXCESS * target), i, target);
-        gains[i] = now + 2 * NN_LESSON_RATE * now * ((target - now) / nn_max(target + now, NN_TINY));
+        gains[i] =
+            now + 2 * NN_LESSON_RATE * now * ((target - now) / nn_max(target + now, NN_TINY));
     }
     nn_adaptive_apply(s, lesson, gains);
     nn_shaking_note_lesson(&s->shaking, &s->models, lesson);
@@ -169,10 +172,11 @@ static inline nn_mask nn_adaptive_weigh(nn_adaptive *s, nn_mask fitted, nn_winne
     const nn_mask driven = nn_models_driven(models), close = models->misfit < NN_MISFIT_CLOSE;
 
     /* A cut is itself a test signal. */
-    const nn_mask excited = (driven & nn_models_varied(models)) | (nn_not(driven) & (s->trial.left > 0));
+    const nn_mask excited =
+        (driven & nn_models_varied(models)) | (nn_not(driven) & (s->trial.left > 0));
     const nn_mask clear = winner.rival > 3 * models->misfit + NN_MISFIT_CLOSE / 2;
-    const nn_mask trusted = fitted & excited & clear & (s->last_clear > 0) & nn_models_ripe(models) &
-                            nn_models_lagging(models, delay);
+    const nn_mask trusted = fitted & excited & clear & (s->last_clear > 0) &
+                            nn_models_ripe(models) & nn_models_lagging(models, delay);
     const nn_mask agrees = (nn_abs(strength - s->last_strength) < NN_LESSON_AGREEMENT * strength) &
                            (nn_abs(delay - s->last_delay) < NN_LESSON_AGREEMENT * delay);
     s->last_clear = nn_select(fitted, nn_one_if(clear), s->last_clear);
@@ -183,9 +187,11 @@ static inline nn_mask nn_adaptive_weigh(nn_adaptive *s, nn_mask fitted, nn_winne
     nn_lane *const anchor = s->known + NN_KNOWN_ANCHOR;
     *anchor += nn_select(trusted & close, NN_LESSON_RATE * (delay - *anchor), 0);
     const nn_lane scale = nn_select(close, delay, NN_TICK_STRETCH * *anchor);
-    s->known[NN_KNOWN_SCALE] += nn_select(trusted, NN_LESSON_RATE * (scale - s->known[NN_KNOWN_SCALE]), 0);
+    s->known[NN_KNOWN_SCALE] +=
+        nn_select(trusted, NN_LESSON_RATE * (scale - s->known[NN_KNOWN_SCALE]), 0);
     s->search = nn_select(trusted & close, 0, s->search);
-    /* Within a tick or two the filters hide what the plant does, and the tick must shorten first. */
+    /* Within a tick or two the filters hide what the plant does, and the tick must shorten first.
+     */
     const nn_mask resolved = (delay > 2 * models->spacing) | (models->interval <= s->loop.port.dt);
     return trusted & close & agrees & resolved & (s->loop.status != NN_R(NN_SATURATED));
 }
@@ -196,12 +202,14 @@ NN_KERNEL void nn_adaptive_follow_winner(nn_adaptive *s, nn_mask fitted, const n
     const nn_winner winner = nn_models_winner(&s->models, fits, s->loop.port.dt);
     const nn_mask lesson = nn_adaptive_weigh(s, fitted, winner);
     const nn_mask oscillates =
-        fitted & nn_not(lesson) & (nn_trial_wanted(trial, &s->models) | nn_trial_too_mild(trial, &s->models));
+        fitted & nn_not(lesson) &
+        (nn_trial_wanted(trial, &s->models) | nn_trial_too_mild(trial, &s->models));
     if (!nn_any(lesson | oscillates)) return;
 
     const nn_tuning tuning = nn_tuning_for(&s->loop, winner.model, s->doubt);
     nn_mask too_high = nn_trial_clipping(trial) | (trial->left > 0);
-    for (int i = 0; i < 3; i++) too_high |= nn_abs(s->loop.gains[i]) > NN_CUT_EXCESS * tuning.gains[i];
+    for (int i = 0; i < 3; i++)
+        too_high |= nn_abs(s->loop.gains[i]) > NN_CUT_EXCESS * tuning.gains[i];
     const nn_mask cut = oscillates & too_high;
     if (nn_any(cut)) nn_adaptive_cut(s, cut, winner.model, &tuning);
     if (nn_any(lesson)) nn_adaptive_learn(s, lesson, winner.model, &tuning);
@@ -221,7 +229,8 @@ NN_INLINE void nn_adaptive_keep_scale(nn_adaptive *s, nn_mask due, nn_mask fitte
         const nn_mask elsewhere = s->fruitless > NN_SEARCH_CONTESTS;
         const nn_lane back = 1 / nn_max(s->search, NN_TINY);
         s->known[NN_KNOWN_ANCHOR] *= nn_select(elsewhere, s->search, 1);
-        s->known[NN_KNOWN_SCALE] = nn_select(elsewhere, s->known[NN_KNOWN_ANCHOR], s->known[NN_KNOWN_SCALE]);
+        s->known[NN_KNOWN_SCALE] =
+            nn_select(elsewhere, s->known[NN_KNOWN_ANCHOR], s->known[NN_KNOWN_SCALE]);
         s->search = nn_select(elsewhere, back, s->search);
         s->fruitless = nn_select(elsewhere, 0, s->fruitless);
     }
@@ -238,9 +247,11 @@ NN_INLINE void nn_adaptive_keep_scale(nn_adaptive *s, nn_mask due, nn_mask fitte
 NN_KERNEL void nn_adaptive_contest(nn_adaptive *s, nn_mask scheduled, nn_mask saturated) {
     nn_models *const models = &s->models;
     nn_models_tidy(models, scheduled);
-    const nn_mask due = scheduled & (s->loop.port.learning != 0), fresh = due & nn_models_fresh(models);
+    const nn_mask due = scheduled & (s->loop.port.learning != 0),
+                  fresh = due & nn_models_fresh(models);
     nn_fits fits;
-    if (nn_any(fresh)) models->misfit = nn_select(fresh, nn_models_fit(models, &fits), models->misfit);
+    if (nn_any(fresh))
+        models->misfit = nn_select(fresh, nn_models_fit(models, &fits), models->misfit);
     const nn_mask fitted = fresh & (models->misfit < NN_MISFIT_ROUGH);
 
     nn_trial_watch(&s->trial, models, due, fresh);
@@ -253,17 +264,20 @@ NN_KERNEL void nn_adaptive_contest(nn_adaptive *s, nn_mask scheduled, nn_mask sa
     for (int i = 0; i < 3; i++)
         s->ceiling[i] = nn_min(s->ceiling[i] * nn_select(due, NN_CEILING_RISE, 1), NN_HUGE);
 
-    const nn_lane idle = nn_select(fresh & nn_models_driven(models), NN_R(NN_UNCERTAIN), NN_R(NN_QUIET));
+    const nn_lane idle =
+        nn_select(fresh & nn_models_driven(models), NN_R(NN_UNCERTAIN), NN_R(NN_QUIET));
     const nn_lane unsaturated = nn_select(s->trial.left > 0, NN_R(NN_LEARNING), idle);
-    s->loop.status = nn_select(due, nn_select(saturated, NN_R(NN_SATURATED), unsaturated), s->loop.status);
+    s->loop.status =
+        nn_select(due, nn_select(saturated, NN_R(NN_SATURATED), unsaturated), s->loop.status);
     s->last_clear = nn_select(due & nn_not(fitted), 0, s->last_clear);
     if (nn_any(fitted)) nn_adaptive_follow_winner(s, fitted, &fits);
     nn_adaptive_keep_scale(s, due, fitted);
 }
 
-/* A step that another hand makes in a resting output teaches as much as a setpoint step. This is its
- * size as one. */
-static inline nn_lane nn_adaptive_manual_step(const nn_adaptive *s, nn_mask overridden, nn_lane du) {
+/* A step that another hand makes in a resting output teaches as much as a setpoint step. This is
+ * its size as one. */
+static inline nn_lane nn_adaptive_manual_step(const nn_adaptive *s, nn_mask overridden,
+                                              nn_lane du) {
     const nn_lane gain = nn_abs(s->loop.kp) + nn_abs(s->loop.ki) * s->known[NN_KNOWN_SCALE];
     const nn_mask manual = overridden & (s->still >= 2 * s->models.interval);
     return nn_select(manual, nn_bounded(du / nn_max(gain, NN_TINY)), 0);
@@ -276,10 +290,12 @@ NN_INLINE nn_lane nn_adaptive_update(nn_adaptive *s, nn_sample in) {
     const nn_lane dt = nn_select(now.dt > NN_LONGEST_SAMPLE * loop->port.dt, loop->port.dt, now.dt);
 
     /* The first error counts as a setpoint step. */
-    const nn_lane du = nn_select(first, 0, nn_adaptive_direction(s) * (loop->applied - s->last_applied));
+    const nn_lane du =
+        nn_select(first, 0, nn_adaptive_direction(s) * (loop->applied - s->last_applied));
     nn_lane changes[NN_SIGNALS] = {now.dy, du, nn_select(first, now.e, now.dr)};
     const nn_mask overridden = loop->applied != s->commanded, held = du == 0;
-    if (NN_RARELY(nn_any(overridden))) changes[NN_SIGNAL_R] += nn_adaptive_manual_step(s, overridden, du);
+    if (NN_RARELY(nn_any(overridden)))
+        changes[NN_SIGNAL_R] += nn_adaptive_manual_step(s, overridden, du);
     const nn_mask stuck = held & (loop->excess != 0) & nn_not(first);
     s->trial.free_swings = nn_select(stuck, 0, s->trial.free_swings);
     s->still = nn_select(held, s->still + dt, 0);
@@ -294,13 +310,14 @@ NN_INLINE nn_lane nn_adaptive_update(nn_adaptive *s, nn_sample in) {
     return s->commanded = nn_loop_act(loop, now);
 }
 
-/* Common tuning rules give Td = delay / 2 or less, and Ti between 0.4 and 13 delays. The guess errs on
- * the short side: the models reach seven times further, but cannot see within a tick. */
+/* Common tuning rules give Td = delay / 2 or less, and Ti between 0.4 and 13 delays. The guess errs
+ * on the short side: the models reach seven times further, but cannot see within a tick. */
 static inline nn_lane nn_adaptive_guess_delay(const nn_loop *loop) {
     const nn_lane kp = nn_abs(loop->kp), ki = nn_abs(loop->ki), kd = nn_abs(loop->kd);
     const nn_lane derivative_time = nn_select(kp > 0, kd / nn_max(kp, NN_TINY), 0);
     const nn_lane integral_time = nn_select(ki > 0, kp / nn_max(ki, NN_TINY), 0);
-    return nn_max(nn_max(2 * derivative_time, integral_time / 6), NN_TICKS_PER_DELAY * loop->port.dt);
+    return nn_max(nn_max(2 * derivative_time, integral_time / 6),
+                  NN_TICKS_PER_DELAY * loop->port.dt);
 }
 
 static inline void nn_adaptive_forget(nn_adaptive *s) {
@@ -309,7 +326,8 @@ static inline void nn_adaptive_forget(nn_adaptive *s) {
     nn_trial_clear(&s->trial);
     nn_shaking_clear(&s->shaking);
     for (int i = 0; i < NN_KNOWN; i++) s->known[i] = nn_each(0);
-    s->known[NN_KNOWN_SCALE] = nn_bounded(nn_select(given, s->delay, nn_adaptive_guess_delay(&s->loop)));
+    s->known[NN_KNOWN_SCALE] =
+        nn_bounded(nn_select(given, s->delay, nn_adaptive_guess_delay(&s->loop)));
     s->known[NN_KNOWN_ANCHOR] = s->known[NN_KNOWN_SCALE];
     s->models.interval = s->models.spacing = nn_adaptive_interval(s);
     s->models.blind_ticks = nn_select(s->loop.phase == NN_R(NN_LOOP_RUNNING), NN_MODELS, 0);
@@ -325,10 +343,11 @@ NN_PID_FAMILY(nn_adaptive)
 NN_CONTROLLER(nn_adaptive, loop.port)
 
 #if NN_LANES == 1
-/* Shadows a log, in which u[k] was applied after y[k] was read, dt[k] after the row before. Each row of
- * `history` gets the three gains, then the model's a, b and delay. */
-static inline void nn_adaptive_replay(nn_adaptive *s, int64_t rows, const nn_real *r, const nn_real *y,
-                                      const nn_real *u, const nn_real *dt, nn_real *history) {
+/* Shadows a log, in which u[k] was applied after y[k] was read, dt[k] after the row before. Each
+ * row of `history` gets the three gains, then the model's a, b and delay. */
+static inline void nn_adaptive_replay(nn_adaptive *s, int64_t rows, const nn_real *r,
+                                      const nn_real *y, const nn_real *u, const nn_real *dt,
+                                      nn_real *history) {
     for (int64_t k = 0; k < rows; k++, history += 6) {
         const nn_sample sample = {r[k], y[k], dt[k], 0, {NULL, 0}, {NULL, 0}};
         const nn_real held = s->loop.applied;
@@ -342,9 +361,10 @@ static inline void nn_adaptive_replay(nn_adaptive *s, int64_t rows, const nn_rea
     }
 }
 
-#define NN_ADAPTIVE_REPLAY(X, A)                                                                 \
-    X(ACTION, nn_adaptive_replay, A(COUNT, rows) A(IN, r, rows) A(IN, y, rows) A(IN, u, rows) \
-                                      A(IN, dt, rows) A(OUT, history, 6 * rows))
+#define NN_ADAPTIVE_REPLAY(X, A)                                                  \
+    X(ACTION, nn_adaptive_replay,                                                 \
+      A(COUNT, rows) A(IN, r, rows) A(IN, y, rows) A(IN, u, rows) A(IN, dt, rows) \
+          A(OUT, history, 6 * rows))
 #else
 #define NN_ADAPTIVE_REPLAY(X, A)
 #endif

@@ -3,9 +3,9 @@
  *   u(t - delay_j) = a_j y + b_j dy/dt        gain 1 / a, lag b / a; an integrator has a = 0
  *
  * Time runs in ticks of a whole number of samples. The means of y, u and r over a tick are
- * differenced, which removes offsets and steady loads, and pass three equal lags, which remove noise.
- * With p and q the filtered y and its difference, and U_j the filtered u of j ticks ago, each model
- * is the least-squares fit of U_j = a p + b q over a fading window:
+ * differenced, which removes offsets and steady loads, and pass three equal lags, which remove
+ * noise. With p and q the filtered y and its difference, and U_j the filtered u of j ticks ago,
+ * each model is the least-squares fit of U_j = a p + b q over a fading window:
  *
  *   [pp pq; pq qq] [a_j; b_j] = [up_j; uq_j];   misfit_j = 1 - (a_j up_j + b_j uq_j) / uu_j */
 #ifndef NN_PID_ADAPTIVE_MODELS_H
@@ -38,34 +38,34 @@
 enum { NN_SIGNAL_Y, NN_SIGNAL_U, NN_SIGNAL_R, NN_SIGNALS };
 
 /* `interval` is the tick wanted and `spacing` the tick measured. `level` is a signal less its last
- * mean, and `area` its integral over this tick. `window` is how many ticks the sums hold; rr, rc and
- * cc are those of the filtered setpoint and its curvature, and ee of the error. `envelope` is the
- * recent power of y, and `turns` counts its reversals since the last contest.
- * `misfit` is the least of the last contest. */
-#define NN_MODELS_FIELDS(X)                   \
-    X(STATE, interval, 1)                     \
-    X(STATE, spacing, 1)                      \
-    X(STATE, elapsed, 0)                      \
-    X(STATE, ticks, 0)                        \
-    X(STATE, blind_ticks, 0)                  \
-    X(TUPLE, level, STATE, NN_SIGNALS)        \
-    X(TUPLE, area, STATE, NN_SIGNALS)         \
-    X(TUPLE, lags, STATE, 3 * NN_SIGNALS)     \
-    X(STATE, window, 0)                       \
-    X(STATE, pp, 0)                           \
-    X(STATE, pq, 0)                           \
-    X(STATE, qq, 0)                           \
-    X(STATE, rr, 0)                           \
-    X(STATE, rc, 0)                           \
-    X(STATE, cc, 0)                           \
-    X(STATE, ee, 0)                           \
-    X(STATE, envelope, 0)                     \
-    X(STATE, turns, 0)                        \
-    X(STATE, setpoint_turns, 0)               \
-    X(STATE, misfit, 1)                       \
-    X(TUPLE, inputs, STATE, NN_MODELS + 1)    \
-    X(VECTORS, up, STATE, NN_MODELS)          \
-    X(VECTORS, uq, STATE, NN_MODELS)          \
+ * mean, and `area` its integral over this tick. `window` is how many ticks the sums hold; rr, rc
+ * and cc are those of the filtered setpoint and its curvature, and ee of the error. `envelope` is
+ * the recent power of y, and `turns` counts its reversals since the last contest. `misfit` is the
+ * least of the last contest. */
+#define NN_MODELS_FIELDS(X)                \
+    X(STATE, interval, 1)                  \
+    X(STATE, spacing, 1)                   \
+    X(STATE, elapsed, 0)                   \
+    X(STATE, ticks, 0)                     \
+    X(STATE, blind_ticks, 0)               \
+    X(TUPLE, level, STATE, NN_SIGNALS)     \
+    X(TUPLE, area, STATE, NN_SIGNALS)      \
+    X(TUPLE, lags, STATE, 3 * NN_SIGNALS)  \
+    X(STATE, window, 0)                    \
+    X(STATE, pp, 0)                        \
+    X(STATE, pq, 0)                        \
+    X(STATE, qq, 0)                        \
+    X(STATE, rr, 0)                        \
+    X(STATE, rc, 0)                        \
+    X(STATE, cc, 0)                        \
+    X(STATE, ee, 0)                        \
+    X(STATE, envelope, 0)                  \
+    X(STATE, turns, 0)                     \
+    X(STATE, setpoint_turns, 0)            \
+    X(STATE, misfit, 1)                    \
+    X(TUPLE, inputs, STATE, NN_MODELS + 1) \
+    X(VECTORS, up, STATE, NN_MODELS)       \
+    X(VECTORS, uq, STATE, NN_MODELS)       \
     X(VECTORS, uu, STATE, NN_MODELS)
 NN_FIELDS(nn_models, NN_MODELS_FIELDS)
 
@@ -74,8 +74,8 @@ typedef struct {
     nn_lane a, b, delay;
 } nn_plant_model;
 
-/* `rival` is the least misfit outside the winner's neighbourhood. Unless the setpoint drives the loop,
- * unstable models count too: a lone oscillation fits them all, and tells no delay. */
+/* `rival` is the least misfit outside the winner's neighbourhood. Unless the setpoint drives the
+ * loop, unstable models count too: a lone oscillation fits them all, and tells no delay. */
 typedef struct {
     nn_plant_model model;
     nn_lane rival;
@@ -95,7 +95,8 @@ NN_INLINE nn_vec nn_models_where(nn_mask mask, nn_vec a, nn_vec b) {
 
 /* The numbers j of the models in vector i. */
 NN_INLINE nn_vec nn_models_numbers(int i) {
-    return nn_splat((nn_real)(i * NN_UNITS)) + (NN_UNITS > 1 ? nn_vec_positions() : nn_splat(NN_R(0)));
+    return nn_splat((nn_real)(i * NN_UNITS)) +
+           (NN_UNITS > 1 ? nn_vec_positions() : nn_splat(NN_R(0)));
 }
 
 NN_INLINE nn_lane nn_models_least(nn_vec v) {
@@ -110,9 +111,19 @@ NN_INLINE nn_lane nn_models_least(nn_vec v) {
 
 /* Drops all data, in the chosen loops. */
 NN_KERNEL void nn_models_empty(nn_models *s, nn_mask chosen) {
-    nn_lane *const sums[] = {&s->window, &s->pp, &s->pq, &s->qq, &s->rr, &s->rc, &s->cc,
-                             &s->ee, &s->envelope, &s->turns, &s->setpoint_turns};
-    for (size_t i = 0; i < sizeof sums / sizeof *sums; i++) *sums[i] = nn_select(chosen, 0, *sums[i]);
+    nn_lane *const sums[] = {&s->window,
+                             &s->pp,
+                             &s->pq,
+                             &s->qq,
+                             &s->rr,
+                             &s->rc,
+                             &s->cc,
+                             &s->ee,
+                             &s->envelope,
+                             &s->turns,
+                             &s->setpoint_turns};
+    for (size_t i = 0; i < sizeof sums / sizeof *sums; i++)
+        *sums[i] = nn_select(chosen, 0, *sums[i]);
     for (int i = 0; i < 3 * NN_SIGNALS; i++) s->lags[i] = nn_select(chosen, 0, s->lags[i]);
     for (int j = 0; j <= NN_MODELS; j++) s->inputs[j] = nn_select(chosen, 0, s->inputs[j]);
     for (int i = 0; i < NN_VECTORS(NN_MODELS); i++) {
@@ -160,7 +171,8 @@ NN_INLINE nn_mask nn_models_tick(nn_models *s, nn_mask tick) {
     const nn_lane weight = nn_one_if(counts);
     const nn_lane keep = 1 - weight * nn_select(s->misfit > NN_MISFIT_UNEXPLAINED,
                                                 1 / NN_MODELS_SHORT_MEMORY, 1 / NN_MODELS_MEMORY);
-    const nn_lane p = nn_flush(weight * (y[2] + before) / 2), q = nn_flush(weight * (y[2] - before));
+    const nn_lane p = nn_flush(weight * (y[2] + before) / 2),
+                  q = nn_flush(weight * (y[2] - before));
     const nn_lane setpoint = weight * r[2], curvature = nn_flush(weight * (r[0] - 2 * r[1] + r[2]));
     s->window = keep * s->window + weight;
     s->pp = nn_faded(s->pp, keep, p * p);
@@ -208,8 +220,8 @@ NN_INLINE nn_mask nn_models_observe(nn_models *s, const nn_lane changes[NN_SIGNA
     return s->elapsed + dt / 2 >= s->interval;
 }
 
-/* Before each contest: nothing may fade into the subnormal numbers, and data that dwarf the present,
- * such as a wild sample, must not blind the models for as long as they take to fade. */
+/* Before each contest: nothing may fade into the subnormal numbers, and data that dwarf the
+ * present, such as a wild sample, must not blind the models for as long as they take to fade. */
 NN_INLINE void nn_models_tidy(nn_models *s, nn_mask due) {
     NN_UNROLL
     for (int i = 0; i < NN_VECTORS(NN_MODELS); i++) {
@@ -238,14 +250,14 @@ NN_INLINE nn_mask nn_models_ripe(const nn_models *s) {
  * controller as well as they do the plant. */
 NN_INLINE nn_mask nn_models_driven(const nn_models *s) { return s->rr > NN_R(0.2) * s->pp; }
 
-/* Whether the setpoint is more than one sine, which any delay can fit. A sine is proportional to its
- * curvature. */
+/* Whether the setpoint is more than one sine, which any delay can fit. A sine is proportional to
+ * its curvature. */
 NN_INLINE nn_mask nn_models_varied(const nn_models *s) {
     return s->rc * (s->rc / nn_max(s->rr, NN_TINY_SUM)) < NN_R(0.7) * s->cc;
 }
 
-/* Whether the error is as large as this delay would make it. A periodic setpoint also fits delays of
- * some part of its period, although the loop follows it promptly. */
+/* Whether the error is as large as this delay would make it. A periodic setpoint also fits delays
+ * of some part of its period, although the loop follows it promptly. */
 NN_INLINE nn_mask nn_models_lagging(const nn_models *s, nn_lane delay) {
     const nn_lane ticks = delay / s->spacing;
     return 4 * s->ee > nn_min(ticks * ticks * s->qq, s->pp);
@@ -267,7 +279,8 @@ NN_INLINE nn_lane nn_models_fit(const nn_models *s, nn_fits *fits) {
     for (int i = 0; i < NN_VECTORS(NN_MODELS); i++) {
         const nn_vec along_p = s->up[i] * per_pp, rest = s->uq[i] - overlap * s->up[i];
         const nn_vec b = rest * per_qq, a = along_p - overlap * b;
-        const nn_vec misfit = 1 - (along_p * s->up[i] + b * rest) / nn_vec_max(s->uu[i], NN_TINY_SUM);
+        const nn_vec misfit =
+            1 - (along_p * s->up[i] + b * rest) / nn_vec_max(s->uu[i], NN_TINY_SUM);
         /* An integrator's a lies a little to either side of 0. */
         const nn_vec_mask stable = (b > 0) & (a > NN_R(-0.05) * b);
         fits->a[i] = nn_vec_clamp(a, -NN_HUGE, NN_HUGE);
@@ -280,8 +293,10 @@ NN_INLINE nn_lane nn_models_fit(const nn_models *s, nn_fits *fits) {
 }
 
 /* The best model. A small handicap on delay settles the tie between models a whole period of an
- * oscillation apart. A parabola through its misfit and its neighbours' gives a delay between ticks. */
-static inline nn_winner nn_models_winner(const nn_models *s, const nn_fits *fits, nn_lane sample_time) {
+ * oscillation apart. A parabola through its misfit and its neighbours' gives a delay between ticks.
+ */
+static inline nn_winner nn_models_winner(const nn_models *s, const nn_fits *fits,
+                                         nn_lane sample_time) {
     nn_vec best = nn_splat(NN_HUGE), best_number = nn_splat(NN_R(0));
     for (int i = 0; i < NN_VECTORS(NN_MODELS); i++) {
         const nn_vec j = nn_models_numbers(i);
@@ -298,7 +313,8 @@ static inline nn_winner nn_models_winner(const nn_models *s, const nn_fits *fits
         const nn_vec misfit = nn_vec_select(distance <= 1, fits->misfit[i], 0);
         slope += offset * misfit;
         bend += (3 * distance - 2) * misfit; /* 1, -2, 1 */
-        const nn_vec standing = nn_models_where(nn_models_driven(s), fits->score[i], fits->misfit[i]);
+        const nn_vec standing =
+            nn_models_where(nn_models_driven(s), fits->score[i], fits->misfit[i]);
         rival = nn_vec_min(rival, nn_vec_select(distance > NN_MODELS_NEIGHBOURHOOD, standing, 1));
     }
     const nn_lane curvature = nn_max(nn_sum_units(bend), 0) + NN_MISFIT_FLOOR / 2;
@@ -314,7 +330,8 @@ static inline nn_winner nn_models_winner(const nn_models *s, const nn_fits *fits
     /* Sampled, a plant with no lag at all seems to have one of half a sample. */
     const nn_lane stiffness = nn_max(nn_sum_units(a), 0), seeming = stiffness * sample_time / 2;
     const nn_lane inertia = nn_max(nn_sum_units(b) * s->spacing, nn_max(seeming, NN_TINY));
-    const nn_winner winner = {{stiffness, nn_clamp(inertia - seeming * (seeming / inertia), 0, NN_HUGE),
+    const nn_winner winner = {{stiffness,
+                               nn_clamp(inertia - seeming * (seeming / inertia), 0, NN_HUGE),
                                nn_clamp(delay, s->spacing, NN_HUGE)},
                               nn_models_least(rival)};
     return winner;

@@ -5,8 +5,8 @@
 
 #include "adaptive_models.h"
 
-/* The loop shakes if y moves fast in more than this share of so many ticks. A tick in which it turns
- * right round at twice that pace, or goes at ten times, counts several times. */
+/* The loop shakes if y moves fast in more than this share of so many ticks. A tick in which it
+ * turns right round at twice that pace, or goes at ten times, counts several times. */
 #define NN_SHAKING_SHARE NN_R(0.6)
 #define NN_SHAKING_TICKS NN_R(32)
 #define NN_SHAKING_VIOLENT NN_R(8)
@@ -26,8 +26,8 @@ static inline void nn_shaking_note_lesson(nn_shaking *s, const nn_models *models
     s->taught = nn_select(lesson, nn_max(models->rr, kept), s->taught);
 }
 
-/* At the end of a tick. y is fast if it has moved by more than the setpoint accounts for, and by more
- * than about a twelfth of the steps that taught us. */
+/* At the end of a tick. y is fast if it has moved by more than the setpoint accounts for, and by
+ * more than about a twelfth of the steps that taught us. */
 NN_INLINE void nn_shaking_feel(nn_shaking *s, const nn_models *models, nn_mask tick) {
     const nn_lane y = models->level[NN_SIGNAL_Y], r = models->level[NN_SIGNAL_R];
     const nn_lane usual = 4 * (r * r + models->rr) + s->taught / 4;

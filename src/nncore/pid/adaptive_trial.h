@@ -1,15 +1,16 @@
 /* AdaptivePID's test of an oscillation that the setpoint did not cause.
  *
  * A loop that oscillates by itself and a loop under a periodic load give the very same data. They
- * differ in what a cut of the gains does: the first oscillation dies and the models go on fitting; the
- * second lives on, and the models stop fitting. So a cut is a trial, which is undone unless it works. */
+ * differ in what a cut of the gains does: the first oscillation dies and the models go on fitting;
+ * the second lives on, and the models stop fitting. So a cut is a trial, which is undone unless it
+ * works. */
 #ifndef NN_PID_ADAPTIVE_TRIAL_H
 #define NN_PID_ADAPTIVE_TRIAL_H
 
 #include "adaptive_models.h"
 
-/* An oscillation is this many swings that the models fit. It then has so many more swings in which to
- * fall to a share of its power. */
+/* An oscillation is this many swings that the models fit. It then has so many more swings in which
+ * to fall to a share of its power. */
 #define NN_TRIAL_SWINGS NN_R(2)
 #define NN_TRIAL_LENGTH NN_R(10)
 #define NN_TRIAL_DIED NN_R(0.15)
@@ -21,23 +22,26 @@
 #define NN_TRIAL_KEPT NN_R(0.9995)
 
 /* `swings` counts the reversals of y that the models fit, less those that the setpoint ordered;
- * `free_swings` all since the output was stuck at a limit; and `left` those that remain of a trial; it is 0 with none on. `level` is the size of the
- * oscillation at the cut, as a value of pp, and `clipped` says if it reached a limit. `peak` is the
- * greatest envelope since. After a failed trial, oscillations up to `tolerated` are left alone.
- * A `suspicion` above 1/2 stands for other evidence that the loop itself oscillates. */
-#define NN_TRIAL_FIELDS(X)   \
-    X(STATE, swings, 0)      \
+ * `free_swings` all since the output was stuck at a limit; and `left` those that remain of a trial;
+ * it is 0 with none on. `level` is the size of the oscillation at the cut, as a value of pp, and
+ * `clipped` says if it reached a limit. `peak` is the greatest envelope since. After a failed
+ * trial, oscillations up to `tolerated` are left alone. A `suspicion` above 1/2 stands for other
+ * evidence that the loop itself oscillates. */
+#define NN_TRIAL_FIELDS(X)                      \
+    X(STATE, swings, 0)                         \
     X(STATE, free_swings, NN_TRIAL_CLIP_MEMORY) \
-    X(STATE, left, 0)        \
-    X(STATE, level, 0)       \
-    X(STATE, clipped, 0)     \
-    X(STATE, peak, 0)        \
-    X(STATE, tolerated, 0)   \
+    X(STATE, left, 0)                           \
+    X(STATE, level, 0)                          \
+    X(STATE, clipped, 0)                        \
+    X(STATE, peak, 0)                           \
+    X(STATE, tolerated, 0)                      \
     X(STATE, suspicion, 0)
 NN_FIELDS(nn_trial, NN_TRIAL_FIELDS)
 
 /* Whether the output reached a limit in the last few swings. */
-NN_INLINE nn_mask nn_trial_clipping(const nn_trial *s) { return s->free_swings < NN_TRIAL_CLIP_MEMORY; }
+NN_INLINE nn_mask nn_trial_clipping(const nn_trial *s) {
+    return s->free_swings < NN_TRIAL_CLIP_MEMORY;
+}
 
 /* Keeps the counts, at each contest. */
 NN_INLINE void nn_trial_watch(nn_trial *s, const nn_models *models, nn_mask due, nn_mask fresh) {
@@ -81,9 +85,9 @@ static inline void nn_trial_begin(nn_trial *s, const nn_models *models, nn_mask 
     s->left = nn_select(chosen, NN_TRIAL_LENGTH, s->left);
 }
 
-/* Ends the trials that have an outcome, and says in which loops the cut must be undone. An oscillation
- * that dies with a poor fit may have been a burst of load that ended by chance: the first time, the
- * gains go back to see whether it returns. */
+/* Ends the trials that have an outcome, and says in which loops the cut must be undone. An
+ * oscillation that dies with a poor fit may have been a burst of load that ended by chance: the
+ * first time, the gains go back to see whether it returns. */
 static inline nn_mask nn_trial_review(nn_trial *s, const nn_models *models, nn_mask running) {
     /* The response to a setpoint or a load step dies too, which proves nothing. */
     const nn_mask driven = nn_models_driven(models), explained = models->misfit <= NN_MISFIT_ROUGH;

@@ -14,8 +14,8 @@
 #include "adaptive_models.h"
 #include "loop.h"
 
-/* No gain moves further than this factor from its start, except that ki can fall by its square: that
- * is how ki depends on the delay. */
+/* No gain moves further than this factor from its start, except that ki can fall by its square:
+ * that is how ki depends on the delay. */
 #define NN_ADAPTIVE_RANGE NN_R(32)
 
 /* The slow edge takes the delay to be at least this many samples. */
@@ -74,7 +74,8 @@ static inline nn_tuning nn_tuning_for(const nn_loop *s, nn_plant_model m, nn_lan
     const nn_lane allowed_kp = nn_tuning_allowed(s, NN_P, kp);
 
     const nn_lane fast_ki = (NN_R(0.65) * a * f + NN_R(0.11) * v * (1 + 2 * lead)) * per_delay;
-    const nn_lane ki = nn_tuning_band(ki0, slow_ki, nn_min(fast_ki, nn_tuning_damped_ki(m, allowed_kp)), doubt);
+    const nn_lane ki =
+        nn_tuning_band(ki0, slow_ki, nn_min(fast_ki, nn_tuning_damped_ki(m, allowed_kp)), doubt);
 
     /* At high frequency the loop gain tends to kd / b. */
     const nn_lane kd = nn_min(nn_select(kp0 > 0, derivative_time * allowed_kp, kd0),

@@ -1,5 +1,5 @@
-/* The guarded BP-network PID. The supervisor sets the overall gain, and the network of gain_network.h
- * gives each gain a factor that depends on the operating point.
+/* The guarded BP-network PID. The supervisor sets the overall gain, and the network of
+ * gain_network.h gives each gain a factor that depends on the operating point.
  *
  * Its inputs lie within +-1: r, y and e on the range of the setpoints, u on the limits. Each lesson
  * of schedule.h is propagated back at the rate 1.5 / |h|^2, which changes the factors at that point
@@ -16,11 +16,11 @@
 /* The wiring of the inputs r and 1. */
 #define NN_BP_SETPOINT_WIRING (NN_NET_INPUT_R | NN_NET_INPUT_ONE << 3)
 
-#define NN_BP_PID_FIELDS(X)               \
-    X(PART, loop, nn_loop)                \
-    X(PART, supervisor, nn_supervisor)    \
-    X(PART, schedule, nn_schedule)        \
-    X(PART, network, nn_gain_network)     \
+#define NN_BP_PID_FIELDS(X)            \
+    X(PART, loop, nn_loop)             \
+    X(PART, supervisor, nn_supervisor) \
+    X(PART, schedule, nn_schedule)     \
+    X(PART, network, nn_gain_network)  \
     X(TUPLE, factors, STATE, 3)
 NN_FIELDS(nn_bp_pid, NN_BP_PID_FIELDS)
 

@@ -3,7 +3,8 @@
  *   updates the model of slope_model.h from y(k);   acts as bp_textbook.h does;
  *   predicts yhat(k+1) and J;   learns at once, with (r(k+1) - yhat(k+1)) J x(k) as the error at G.
  *
- * So the r of a sample is r(k+1), and r(k) is the one before it; at the first sample they are equal. */
+ * So the r of a sample is r(k+1), and r(k) is the one before it; at the first sample they are
+ * equal. */
 #ifndef NN_PID_BP_MODEL_TEXTBOOK_H
 #define NN_PID_BP_MODEL_TEXTBOOK_H
 
@@ -40,7 +41,9 @@ static inline void nn_bp_model_textbook_follow(nn_bp_model_textbook *s, nn_lane 
     NN_ARRAY(&s->model, past)[s->model.output_lags] = s->bp.loop.port.output;
 }
 
-static inline void nn_bp_model_textbook_refresh(nn_bp_model_textbook *s) { nn_bp_textbook_refresh(&s->bp); }
+static inline void nn_bp_model_textbook_refresh(nn_bp_model_textbook *s) {
+    nn_bp_textbook_refresh(&s->bp);
+}
 
 static inline void nn_bp_model_textbook_forget(nn_bp_model_textbook *s) {
     nn_bp_textbook_forget(&s->bp);

@@ -10,16 +10,16 @@
 #include "gain_network.h"
 #include "increment.h"
 
-#define NN_BP_TEXTBOOK_FIELDS(X)                    \
-    X(PART, loop, nn_increment)                     \
-    X(PART, network, nn_gain_network)               \
-    X(SETTING, rate, 0.25, 0, NN_HUGE)              \
-    X(SETTING, momentum, 0.05, 0, 1 - NN_EPSILON)   \
-    X(SETTING, input_scale, 1, NN_TINY, NN_HUGE)    \
-    X(TUPLE, gains, STATE, 3)                       \
-    X(STATE, last_r, 0)                             \
-    X(STATE, last_y, 0)                             \
-    X(STATE, earlier_u, 0)                          \
+#define NN_BP_TEXTBOOK_FIELDS(X)                  \
+    X(PART, loop, nn_increment)                   \
+    X(PART, network, nn_gain_network)             \
+    X(SETTING, rate, 0.25, 0, NN_HUGE)            \
+    X(SETTING, momentum, 0.05, 0, 1 - NN_EPSILON) \
+    X(SETTING, input_scale, 1, NN_TINY, NN_HUGE)  \
+    X(TUPLE, gains, STATE, 3)                     \
+    X(STATE, last_r, 0)                           \
+    X(STATE, last_y, 0)                           \
+    X(STATE, earlier_u, 0)                        \
     X(REQUIRE, s->network.has_momentum, "the network keeps its steps")
 NN_FIELDS(nn_bp_textbook, NN_BP_TEXTBOOK_FIELDS)
 
@@ -35,8 +35,9 @@ NN_INLINE void nn_bp_textbook_learn(nn_bp_textbook *s, nn_lane error) {
 NN_INLINE nn_lane nn_bp_textbook_act(nn_bp_textbook *s, nn_sample in) {
     const nn_lane r = nn_flush(in.r), y = nn_flush(in.y), e = r - y, u = s->loop.port.output;
     const nn_lane scale = s->input_scale;
-    const nn_lane signals[NN_NET_INPUTS] = {scale * r, scale * y, scale * e, nn_each(1), scale * u,
-                                         scale * s->last_r, scale * s->last_y, scale * s->loop.x[NN_I]};
+    const nn_lane signals[NN_NET_INPUTS] = {
+        scale * r, scale * y,         scale * e,         nn_each(1),
+        scale * u, scale * s->last_r, scale * s->last_y, scale * s->loop.x[NN_I]};
     const nn_lane *outputs = nn_gain_network_run(&s->network, signals);
     NN_UNROLL
     for (int i = 0; i < 3; i++) s->gains[i] = nn_clamp(NN_R(0.5) + NN_R(0.5) * outputs[i], 0, 1);
@@ -53,7 +54,9 @@ NN_INLINE nn_lane nn_bp_textbook_update(nn_bp_textbook *s, nn_sample in) {
     return nn_bp_textbook_act(s, in);
 }
 
-static inline void nn_bp_textbook_forget(nn_bp_textbook *s) { nn_gain_network_unlearn(&s->network); }
+static inline void nn_bp_textbook_forget(nn_bp_textbook *s) {
+    nn_gain_network_unlearn(&s->network);
+}
 
 #define NN_BP_TEXTBOOK_VERBS(X, A) X(ACTION, nn_bp_textbook_forget, )
 

@@ -27,19 +27,19 @@ enum {
 };
 
 /* The start_ weights are where a reset goes back to. */
-#define NN_GAIN_NETWORK_FIELDS(X)                                               \
-    X(SIZE, inputs, 1, NN_NET_INPUTS)                                              \
-    X(SIZE, units, 1, NN_MOST_UNITS)                                            \
-    X(SIZE, has_momentum, 0, 1)                                                 \
-    X(OPTION, wiring, 0, 0, 077777777)                                          \
-    X(MATRIX, start_hidden_weights, SETTING, s->units, s->inputs, 0)            \
-    X(MATRIX, start_output_weights, SETTING, 3, s->units, 1)                    \
-    X(MATRIX, hidden_weights, STATE, s->units, s->inputs, 0)                    \
-    X(MATRIX, output_weights, STATE, 3, s->units, 1)                            \
-    X(MATRIX, hidden_steps, STATE, s->units, s->inputs * s->has_momentum, 0)    \
-    X(MATRIX, output_steps, STATE, 3 * s->has_momentum, s->units, 1)            \
-    X(ARRAY, input, STATE, s->inputs)                                           \
-    X(ARRAY, hidden, STATE, s->units)                                           \
+#define NN_GAIN_NETWORK_FIELDS(X)                                            \
+    X(SIZE, inputs, 1, NN_NET_INPUTS)                                        \
+    X(SIZE, units, 1, NN_MOST_UNITS)                                         \
+    X(SIZE, has_momentum, 0, 1)                                              \
+    X(OPTION, wiring, 0, 0, 077777777)                                       \
+    X(MATRIX, start_hidden_weights, SETTING, s->units, s->inputs, 0)         \
+    X(MATRIX, start_output_weights, SETTING, 3, s->units, 1)                 \
+    X(MATRIX, hidden_weights, STATE, s->units, s->inputs, 0)                 \
+    X(MATRIX, output_weights, STATE, 3, s->units, 1)                         \
+    X(MATRIX, hidden_steps, STATE, s->units, s->inputs * s->has_momentum, 0) \
+    X(MATRIX, output_steps, STATE, 3 * s->has_momentum, s->units, 1)         \
+    X(ARRAY, input, STATE, s->inputs)                                        \
+    X(ARRAY, hidden, STATE, s->units)                                        \
     X(VECTORS, output, STATE, 3)
 NN_FIELDS(nn_gain_network, NN_GAIN_NETWORK_FIELDS)
 
@@ -69,7 +69,8 @@ NN_INLINE const nn_lane *nn_gain_network_run(nn_gain_network *s, const nn_lane *
         NN_UNROLL
         for (int i = 0; i < 3; i++) {
             if (i / NN_UNITS != j) continue;
-            net = nn_vec_select(nn_vec_positions() == NN_R(i % NN_UNITS), nn_sum_units(sums[i]), net);
+            net =
+                nn_vec_select(nn_vec_positions() == NN_R(i % NN_UNITS), nn_sum_units(sums[i]), net);
         }
 #else
         const nn_vec net = sums[j];
@@ -92,7 +93,8 @@ NN_INLINE void nn_gain_network_step(nn_gain_network *s, const nn_lane pushes[3],
     const int32_t length = NN_VECTORS(s->units), inputs = s->inputs;
     const nn_lane *o = nn_gain_network_output(s), *z = NN_ARRAY(s, input);
     nn_vec *w1 = NN_VECS(s, hidden_weights), *w2 = NN_VECS(s, output_weights);
-    nn_vec *steps1 = coasts ? NN_VECS(s, hidden_steps) : w1, *steps2 = coasts ? NN_VECS(s, output_steps) : w2;
+    nn_vec *steps1 = coasts ? NN_VECS(s, hidden_steps) : w1,
+           *steps2 = coasts ? NN_VECS(s, output_steps) : w2;
     nn_lane d2[3];
     NN_UNROLL
     for (int i = 0; i < 3; i++) d2[i] = pushes[i] * (NN_R(0.5) - NN_R(0.5) * o[i] * o[i]);

@@ -3,7 +3,8 @@
  *   x(k) = [e(k) - e(k-1),  e(k),  e(k) - 2 e(k-1) + e(k-2)]
  *   u(k) = u(k-1) + gains . x(k),  within the limits
  *
- * Its gains are per sample, so a measured dt has no effect. Feedforward is added outside the sum. */
+ * Its gains are per sample, so a measured dt has no effect. Feedforward is added outside the sum.
+ */
 #ifndef NN_PID_INCREMENT_H
 #define NN_PID_INCREMENT_H
 
@@ -37,13 +38,14 @@ NN_INLINE nn_lane nn_increment_act(nn_increment *s, nn_lane change, nn_sample in
     return nn_port_emit(&s->port, held + change);
 }
 
-/* For a law T with a PART `loop` of this type and a T_forget: the rest of what NN_CONTROLLER asks for. */
-#define NN_TEXTBOOK_FAMILY(T)                                                        \
+/* For a law T with a PART `loop` of this type and a T_forget: the rest of what NN_CONTROLLER asks
+ * for. */
+#define NN_TEXTBOOK_FAMILY(T)                                                          \
     static inline void T##_follow(T *s, nn_lane u) { nn_port_emit(&s->loop.port, u); } \
-    static inline void T##_refresh(T *s) { T##_follow(s, s->loop.port.output); }     \
-    static inline void T##_reset(T *s) {                                             \
-        T##_clear(s);                                                                \
-        T##_forget(s);                                                               \
+    static inline void T##_refresh(T *s) { T##_follow(s, s->loop.port.output); }       \
+    static inline void T##_reset(T *s) {                                               \
+        T##_clear(s);                                                                  \
+        T##_forget(s);                                                                 \
     }
 
 #endif

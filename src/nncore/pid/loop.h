@@ -14,7 +14,8 @@
 
 enum { NN_P, NN_I, NN_D };
 
-/* What a learner is doing. A law sets `status` in each step; the order is that of its Python enum. */
+/* What a learner is doing. A law sets `status` in each step; the order is that of its Python enum.
+ */
 enum { NN_LEARNING, NN_QUIET, NN_SATURATED, NN_UNCERTAIN, NN_AT_BOUND };
 
 enum { NN_LOOP_FRESH, NN_LOOP_TRACKED, NN_LOOP_RUNNING };
@@ -25,34 +26,34 @@ enum { NN_LOOP_FRESH, NN_LOOP_TRACKED, NN_LOOP_RUNNING };
 /* kp, ki and kd are the starting gains and `gains` those in force. A negative derivative_filter
  * stands for the default. A wrap or rate_limit of 0 turns that feature off. `excess` is what the
  * limits, or whoever applied another value, took off the last output. */
-#define NN_LOOP_FIELDS(X)                          \
-    X(PART, port, nn_port)                         \
-    X(SETTING, kp, 0, -NN_HUGE, NN_HUGE)           \
-    X(SETTING, ki, 0, -NN_HUGE, NN_HUGE)           \
-    X(SETTING, kd, 0, -NN_HUGE, NN_HUGE)           \
-    X(SETTING, wrap, 0, 0, NN_HUGE)                \
-    X(SETTING, setpoint_weight, 1, 0, 1)           \
-    X(SETTING, derivative_weight, 0, 0, 1)         \
-    X(SETTING, derivative_filter, -1, -1, NN_HUGE) \
-    X(SETTING, rate_limit, 0, 0, NN_HUGE)          \
+#define NN_LOOP_FIELDS(X)                             \
+    X(PART, port, nn_port)                            \
+    X(SETTING, kp, 0, -NN_HUGE, NN_HUGE)              \
+    X(SETTING, ki, 0, -NN_HUGE, NN_HUGE)              \
+    X(SETTING, kd, 0, -NN_HUGE, NN_HUGE)              \
+    X(SETTING, wrap, 0, 0, NN_HUGE)                   \
+    X(SETTING, setpoint_weight, 1, 0, 1)              \
+    X(SETTING, derivative_weight, 0, 0, 1)            \
+    X(SETTING, derivative_filter, -1, -1, NN_HUGE)    \
+    X(SETTING, rate_limit, 0, 0, NN_HUGE)             \
     X(SETTING, kp_least, -NN_HUGE, -NN_HUGE, NN_HUGE) \
-    X(SETTING, kp_most, NN_HUGE, -NN_HUGE, NN_HUGE) \
+    X(SETTING, kp_most, NN_HUGE, -NN_HUGE, NN_HUGE)   \
     X(SETTING, ki_least, -NN_HUGE, -NN_HUGE, NN_HUGE) \
-    X(SETTING, ki_most, NN_HUGE, -NN_HUGE, NN_HUGE) \
+    X(SETTING, ki_most, NN_HUGE, -NN_HUGE, NN_HUGE)   \
     X(SETTING, kd_least, -NN_HUGE, -NN_HUGE, NN_HUGE) \
-    X(SETTING, kd_most, NN_HUGE, -NN_HUGE, NN_HUGE) \
-    X(TUPLE, gains, STATE, 3)                      \
-    X(STATE, status, NN_QUIET)                     \
-    X(STATE, phase, NN_LOOP_FRESH)                 \
-    X(STATE, filter_time, 0)                       \
-    X(STATE, r, 0)                                 \
-    X(STATE, y, 0)                                 \
-    X(STATE, e, 0)                                 \
-    X(STATE, rate, 0)                              \
-    X(STATE, feedforward, 0)                       \
-    X(STATE, integral, s->port.output)             \
-    X(STATE, integral_residue, 0)                  \
-    X(STATE, applied, s->port.output)              \
+    X(SETTING, kd_most, NN_HUGE, -NN_HUGE, NN_HUGE)   \
+    X(TUPLE, gains, STATE, 3)                         \
+    X(STATE, status, NN_QUIET)                        \
+    X(STATE, phase, NN_LOOP_FRESH)                    \
+    X(STATE, filter_time, 0)                          \
+    X(STATE, r, 0)                                    \
+    X(STATE, y, 0)                                    \
+    X(STATE, e, 0)                                    \
+    X(STATE, rate, 0)                                 \
+    X(STATE, feedforward, 0)                          \
+    X(STATE, integral, s->port.output)                \
+    X(STATE, integral_residue, 0)                     \
+    X(STATE, applied, s->port.output)                 \
     X(STATE, excess, 0)
 NN_FIELDS(nn_loop, NN_LOOP_FIELDS)
 
@@ -80,8 +81,8 @@ NN_INLINE nn_sensed nn_loop_sense(nn_loop *s, nn_sample in) {
     if (NN_RARELY(nn_any(first))) {
         /* The first error counts as a setpoint step, unless we take over from another hand. */
         const nn_lane kick = s->gains[NN_P] * now.e;
-        const nn_lane withheld = nn_select(s->phase == NN_R(NN_LOOP_TRACKED),
-                                           kick + in.feedforward, (1 - s->setpoint_weight) * kick);
+        const nn_lane withheld = nn_select(s->phase == NN_R(NN_LOOP_TRACKED), kick + in.feedforward,
+                                           (1 - s->setpoint_weight) * kick);
         s->integral -= nn_select(first, withheld, 0);
         now.dr = nn_select(first, 0, now.dr);
         now.dy = nn_select(first, 0, now.dy);
@@ -101,8 +102,8 @@ NN_INLINE void nn_loop_integrate(nn_loop *s, nn_lane change) {
 #endif
 }
 
-/* If the error calls for less while P + I alone is still past a limit, the surplus is windup. Only a
- * wild sample or a change of limits leaves any. */
+/* If the error calls for less while P + I alone is still past a limit, the surplus is windup. Only
+ * a wild sample or a change of limits leaves any. */
 static inline void nn_loop_drop_windup(nn_loop *s, nn_mask limited) {
     const nn_lane proportional = s->gains[NN_P] * s->e, pull = (s->kp + s->ki) * s->e;
     const nn_lane most = s->port.high - proportional - nn_min(s->feedforward, 0);
@@ -189,26 +190,27 @@ static inline void nn_loop_follow(nn_loop *s, nn_lane u) {
 
 static inline void nn_loop_refresh(nn_loop *s) {
     const nn_lane by_default = nn_select(s->kp != 0, s->kd / (10 * s->kp), s->port.dt);
-    s->filter_time = nn_select(s->derivative_filter < 0, nn_bounded(by_default), s->derivative_filter);
+    s->filter_time =
+        nn_select(s->derivative_filter < 0, nn_bounded(by_default), s->derivative_filter);
     nn_loop_retune(s, s->gains[NN_P], s->gains[NN_I], s->gains[NN_D]);
 
     /* What narrower limits cut off the output comes out of the integral, down to the limit. */
     const nn_lane cut = s->port.output - nn_clamp(s->port.output, s->port.low, s->port.high);
     const nn_lane held = s->integral + s->feedforward;
-    s->integral -= nn_clamp(held - nn_clamp(held, s->port.low, s->port.high), nn_min(cut, 0),
-                            nn_max(cut, 0));
+    s->integral -=
+        nn_clamp(held - nn_clamp(held, s->port.low, s->port.high), nn_min(cut, 0), nn_max(cut, 0));
     nn_port_emit(&s->port, s->port.output);
 }
 
 /* For a law T with a PART `loop` and a T_forget, which drops what T has learnt and ends with
  * nn_loop_restore_gains: the rest of what NN_CONTROLLER asks for. */
-#define NN_PID_FAMILY(T)                                                        \
+#define NN_PID_FAMILY(T)                                                            \
     static inline void T##_follow(T *s, nn_lane u) { nn_loop_follow(&s->loop, u); } \
-    static inline void T##_refresh(T *s) { nn_loop_refresh(&s->loop); }         \
-    static inline void T##_reset(T *s) {                                        \
-        T##_clear(s);                                                           \
-        nn_loop_refresh(&s->loop);                                              \
-        T##_forget(s);                                                          \
+    static inline void T##_refresh(T *s) { nn_loop_refresh(&s->loop); }             \
+    static inline void T##_reset(T *s) {                                            \
+        T##_clear(s);                                                               \
+        nn_loop_refresh(&s->loop);                                                  \
+        T##_forget(s);                                                              \
     }
 
 #endif

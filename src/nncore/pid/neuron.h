@@ -1,9 +1,9 @@
 /* The guarded single-neuron PID. The supervisor sets the overall gain, and the neuron's weights,
  * its `factors`, set the mix of the three terms.
  *
- * Each response to a load is one training example for a rule of neuron_rules.h. Its inputs x are the
- * shares that P, I and D had in the effort, its output is u = w.x, and its error is 1, the peak.
- * The load's lesson m (positive for too little overshoot) rewards or punishes the change:
+ * Each response to a load is one training example for a rule of neuron_rules.h. Its inputs x are
+ * the shares that P, I and D had in the effort, its output is u = w.x, and its error is 1, the
+ * peak. The load's lesson m (positive for too little overshoot) rewards or punishes the change:
  *
  *   w_i = clamp(1 + (1 - leak)(w_i - 1) + m rate_i z_i,  1,  1.5 for I and 1.25 for P and D)
  *
@@ -15,10 +15,10 @@
 #include "neuron_rules.h"
 #include "supervised_family.h"
 
-#define NN_NEURON_PID_FIELDS(X)           \
-    X(PART, loop, nn_loop)                \
-    X(PART, supervisor, nn_supervisor)    \
-    X(PART, learner, nn_neuron_rule)      \
+#define NN_NEURON_PID_FIELDS(X)        \
+    X(PART, loop, nn_loop)             \
+    X(PART, supervisor, nn_supervisor) \
+    X(PART, learner, nn_neuron_rule)   \
     X(TUPLE, factors, STATE, 3)
 NN_FIELDS(nn_neuron_pid, NN_NEURON_PID_FIELDS)
 
@@ -36,7 +36,8 @@ NN_INLINE void nn_neuron_pid_learn(nn_neuron_pid *s, nn_lane lesson, nn_lane wid
     for (int i = 0; i < 3; i++) {
         const nn_lane weight = 1 + (1 - s->learner.leak) * (s->factors[i] - 1) + reward * change[i];
         const nn_real most = i == NN_I ? NN_R(1.5) : NN_R(1.25);
-        const nn_lane allowed = i == NN_I ? nn_each(most) : nn_select(held_down, s->factors[i], most);
+        const nn_lane allowed =
+            i == NN_I ? nn_each(most) : nn_select(held_down, s->factors[i], most);
         s->factors[i] = nn_select(lesson != 0, nn_clamp(weight, 1, allowed), s->factors[i]);
     }
 }
@@ -44,7 +45,7 @@ NN_INLINE void nn_neuron_pid_learn(nn_neuron_pid *s, nn_lane lesson, nn_lane wid
 NN_KERNEL void nn_neuron_pid_review(nn_neuron_pid *s, nn_sensed now, nn_turn turn) {
     const nn_lane width = nn_max(s->supervisor.swing.width, s->loop.port.dt);
     nn_lane lesson = nn_each(0);
-    NN_EACH_LANE(lane, turn.ends) {
+    NN_EACH_LANE (lane, turn.ends) {
         nn_supervisor_one *supervisor = nn_supervisor_of(&s->supervisor, lane);
         const nn_ending end = nn_ending_of(&s->loop, now, turn, lane);
         nn_at(lesson, lane) = nn_supervisor_judge(supervisor, &end).lesson;

@@ -21,12 +21,12 @@ enum {
 };
 
 /* error_cost is P, effort_cost Q, and first_response b0. */
-#define NN_NEURON_RULE_FIELDS(X)                                    \
-    X(OPTION, rule, NN_RULE_SUPERVISED_HEBB, 0, NN_RULE_QUADRATIC)  \
-    X(TUPLE, rates, SETTING, 3)                                     \
-    X(SETTING, leak, 0, 0, 1 - NN_EPSILON)                          \
-    X(SETTING, error_cost, 1, 0, NN_HUGE)                           \
-    X(SETTING, effort_cost, 0, 0, NN_HUGE)                          \
+#define NN_NEURON_RULE_FIELDS(X)                                   \
+    X(OPTION, rule, NN_RULE_SUPERVISED_HEBB, 0, NN_RULE_QUADRATIC) \
+    X(TUPLE, rates, SETTING, 3)                                    \
+    X(SETTING, leak, 0, 0, 1 - NN_EPSILON)                         \
+    X(SETTING, error_cost, 1, 0, NN_HUGE)                          \
+    X(SETTING, effort_cost, 0, 0, NN_HUGE)                         \
     X(SETTING, first_response, 1, -NN_HUGE, NN_HUGE)
 NN_FIELDS(nn_neuron_rule, NN_NEURON_RULE_FIELDS)
 

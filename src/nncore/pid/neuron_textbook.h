@@ -1,4 +1,5 @@
-/* The single-neuron PID as the textbooks print it. The weights learn by a rule of neuron_rules.h, then
+/* The single-neuron PID as the textbooks print it. The weights learn by a rule of neuron_rules.h,
+ * then
  *
  *   u(k) = u(k-1) + K w.x(k) / (|w_P| + |w_I| + |w_D|)
  *
@@ -9,15 +10,15 @@
 
 #include "neuron_rules.h"
 
-#define NN_NEURON_TEXTBOOK_FIELDS(X)            \
-    X(PART, loop, nn_increment)                 \
-    X(PART, learner, nn_neuron_rule)            \
-    X(OPTION, normalise, 1, 0, 1)               \
-    X(SETTING, gain, 0.12, -NN_HUGE, NN_HUGE)   \
-    X(SETTING, slope, 1, -1, 1)                 \
-    X(TUPLE, start_weights, SETTING, 3)         \
-    X(TUPLE, weights, STATE, 3)                 \
-    X(STATE, last_y, 0)                         \
+#define NN_NEURON_TEXTBOOK_FIELDS(X)          \
+    X(PART, loop, nn_increment)               \
+    X(PART, learner, nn_neuron_rule)          \
+    X(OPTION, normalise, 1, 0, 1)             \
+    X(SETTING, gain, 0.12, -NN_HUGE, NN_HUGE) \
+    X(SETTING, slope, 1, -1, 1)               \
+    X(TUPLE, start_weights, SETTING, 3)       \
+    X(TUPLE, weights, STATE, 3)               \
+    X(STATE, last_y, 0)                       \
     X(STATE, earlier_u, 0)
 NN_FIELDS(nn_neuron_textbook, NN_NEURON_TEXTBOOK_FIELDS)
 
@@ -33,21 +34,24 @@ NN_INLINE nn_lane nn_neuron_textbook_update(nn_neuron_textbook *s, nn_sample in)
     nn_lane w[3];
     nn_neuron_rule_change(&s->learner, s->weights, s->loop.x, cause, w);
     NN_UNROLL
-    for (int i = 0; i < 3; i++) w[i] += (1 - s->learner.leak) * s->weights[i];
+    for (int i = 0; i < 3; i++) w[i] += s->weights[i];
 
-    /* One test covers the rare cases: frozen, overflowing, or fading away. */
+    /* One test covers the rare cases: frozen, overflowing, fading away, or leaking. */
     nn_lane sum = nn_abs_sum(w);
-    const nn_mask moves = (s->loop.port.learning > 0) & (sum <= NN_HUGE);
-    if (NN_RARELY(nn_any(nn_not(moves) | (sum < NN_TINY) | (s->learner.leak > 0)))) {
-        for (int i = 0; i < 3; i++) w[i] = nn_select(moves, nn_flush(w[i]), s->weights[i]);
+    const nn_lane learning = s->loop.port.learning, leak = s->learner.leak;
+    if (NN_RARELY(!nn_all((sum <= learning * NN_HUGE) & (sum >= NN_TINY) & (leak <= 0)))) {
+        const nn_mask moves = (learning > 0) & (sum <= NN_HUGE);
+        NN_UNROLL
+        for (int i = 0; i < 3; i++)
+            w[i] = nn_select(moves, nn_flush(w[i] - leak * s->weights[i]), s->weights[i]);
         sum = nn_max(nn_abs_sum(w), NN_TINY);
     }
     NN_UNROLL
     for (int i = 0; i < 3; i++) s->weights[i] = w[i];
 
     nn_increment_shift(s->loop.x, cause.e);
-    const nn_lane change = s->gain * nn_dot3(w, s->loop.x);
-    return nn_increment_act(&s->loop, s->normalise ? change / sum : change, in);
+    const nn_lane scale = s->normalise ? s->gain / sum : s->gain;
+    return nn_increment_act(&s->loop, scale * nn_dot3(w, s->loop.x), in);
 }
 
 static inline void nn_neuron_textbook_forget(nn_neuron_textbook *s) {

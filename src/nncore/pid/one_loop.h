@@ -17,10 +17,10 @@
 #define NN_ONE_SETTING NN_ONE_STATE
 #define NN_ONE_PART(name, type) type##_one name;
 
-#define NN_ONE_LOOP(T, TABLE)                                                 \
-    typedef struct __attribute__((may_alias)) {                               \
-        TABLE(NN_ONE_MEMBER)                                                  \
-    } T##_one;                                                                \
+#define NN_ONE_LOOP(T, TABLE)                   \
+    typedef struct __attribute__((may_alias)) { \
+        TABLE(NN_ONE_MEMBER)                    \
+    } T##_one;                                  \
     NN_INLINE T##_one *T##_of(T *s, int lane) { return (T##_one *)((nn_real *)s + lane); }
 
 #else
@@ -34,8 +34,9 @@
 #endif
 
 /* Runs its body for each `lane` in the mask, of which the caller knows there is one. */
-#define NN_EACH_LANE(lane, mask) \
-    for (int lane = 0; lane < NN_LANES; lane++) if (NN_LANES == 1 || nn_at(mask, lane))
+#define NN_EACH_LANE(lane, mask)                \
+    for (int lane = 0; lane < NN_LANES; lane++) \
+        if (NN_LANES == 1 || nn_at(mask, lane))
 
 /* NaN becomes `low`. */
 NN_INLINE nn_real nn_real_clamp(nn_real x, nn_real low, nn_real high) {

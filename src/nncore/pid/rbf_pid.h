@@ -4,27 +4,28 @@
  *   h = the Gaussians at the setpoint's place in its range, from -1 to 1
  *   factor of kp and kd = F(-w.h);   factor of ki = F(-v.h);   F as in schedule.h
  *
- * So w.h is the plant's prompt gain and v.h its lasting gain, each as 3/4 of a logarithm. A lesson of
- * schedule.h is the error of these estimates, and steps w and v at the rate 0.75 / |h|^2. */
+ * So w.h is the plant's prompt gain and v.h its lasting gain, each as 3/4 of a logarithm. A lesson
+ * of schedule.h is the error of these estimates, and steps w and v at the rate 0.75 / |h|^2. */
 #ifndef NN_PID_RBF_PID_H
 #define NN_PID_RBF_PID_H
 
 #include "../networks/rbf.h"
 #include "schedule.h"
 
-#define NN_RBF_PID_FIELDS(X)                               \
-    X(PART, loop, nn_loop)                                 \
-    X(PART, supervisor, nn_supervisor)                     \
-    X(PART, schedule, nn_schedule)                         \
-    X(PART, network, nn_rbf)                               \
-    X(ARRAY, lasting_weights, STATE, s->network.units)     \
-    X(TUPLE, factors, STATE, 3)                            \
+#define NN_RBF_PID_FIELDS(X)                           \
+    X(PART, loop, nn_loop)                             \
+    X(PART, supervisor, nn_supervisor)                 \
+    X(PART, schedule, nn_schedule)                     \
+    X(PART, network, nn_rbf)                           \
+    X(ARRAY, lasting_weights, STATE, s->network.units) \
+    X(TUPLE, factors, STATE, 3)                        \
     X(REQUIRE, s->network.inputs == 1, "the network has one input")
 NN_FIELDS(nn_rbf_pid, NN_RBF_PID_FIELDS)
 
 NN_KERNEL void nn_rbf_pid_look_up(nn_rbf_pid *s, nn_mask due, nn_mask stepped) {
     nn_rbf *network = &s->network;
-    NN_ARRAY(network, input)[0] = nn_position(s->loop.r, s->schedule.range_low, s->schedule.range_high);
+    NN_ARRAY(network, input)
+    [0] = nn_position(s->loop.r, s->schedule.range_low, s->schedule.range_high);
     const nn_lane prompt = nn_clamp(nn_rbf_run(network), -1, 1);
     const nn_lane lasting =
         nn_dot(NN_VECS(s, lasting_weights), NN_VECS(network, hidden), NN_VECTORS(network->units));

@@ -8,19 +8,19 @@
 #include "../networks/rbf.h"
 #include "increment.h"
 
-#define NN_RBF_TEXTBOOK_FIELDS(X)                               \
-    X(PART, loop, nn_increment)                                 \
-    X(PART, network, nn_rbf)                                    \
-    X(TUPLE, rates, SETTING, 3)                                 \
-    X(TUPLE, start_gains, SETTING, 3)                           \
-    X(ARRAY, start_weights, SETTING, s->network.units)          \
-    X(ARRAY, start_widths, SETTING, s->network.units)           \
-    X(MATRIX, start_centres, SETTING, s->network.units, 3, 0)   \
-    X(TUPLE, gains, STATE, 3)                                   \
-    X(STATE, slope, 0)                                          \
-    X(STATE, last_y, 0)                                         \
-    X(STATE, earlier_y, 0)                                      \
-    X(STATE, earlier_u, 0)                                      \
+#define NN_RBF_TEXTBOOK_FIELDS(X)                             \
+    X(PART, loop, nn_increment)                               \
+    X(PART, network, nn_rbf)                                  \
+    X(TUPLE, rates, SETTING, 3)                               \
+    X(TUPLE, start_gains, SETTING, 3)                         \
+    X(ARRAY, start_weights, SETTING, s->network.units)        \
+    X(ARRAY, start_widths, SETTING, s->network.units)         \
+    X(MATRIX, start_centres, SETTING, s->network.units, 3, 0) \
+    X(TUPLE, gains, STATE, 3)                                 \
+    X(STATE, slope, 0)                                        \
+    X(STATE, last_y, 0)                                       \
+    X(STATE, earlier_y, 0)                                    \
+    X(STATE, earlier_u, 0)                                    \
     X(REQUIRE, s->network.inputs == 3, "the network has three inputs")
 NN_FIELDS(nn_rbf_textbook, NN_RBF_TEXTBOOK_FIELDS)
 
@@ -36,7 +36,8 @@ NN_INLINE nn_lane nn_rbf_textbook_update(nn_rbf_textbook *s, nn_sample in) {
         const nn_lane momentum = s->network.momentum, second = s->network.second_momentum;
         s->network.momentum *= s->loop.port.learning;
         s->network.second_momentum *= s->loop.port.learning;
-        nn_rbf_step(&s->network, nn_select(learns, nn_flush(nn_bounded(s->network.rate * miss)), 0));
+        nn_rbf_step(&s->network,
+                    nn_select(learns, nn_flush(nn_bounded(s->network.rate * miss)), 0));
         s->network.momentum = momentum;
         s->network.second_momentum = second;
     }

@@ -17,8 +17,9 @@
 #define NN_BEST_PACE NN_R(1.65)
 #define NN_BEST_INTEGRAL_LEFT NN_R(0.9)
 
-/* The integral term has to carry the output all the way from the old operating point to the new, so in
- * a step from rest the factor of ki goes only half way at first. Factors this near count as equal. */
+/* The integral term has to carry the output all the way from the old operating point to the new, so
+ * in a step from rest the factor of ki goes only half way at first. Factors this near count as
+ * equal. */
 #define NN_FACTORS_ALIKE NN_R(0.25)
 
 /* A step has settled after this many widths. */
@@ -36,23 +37,23 @@
 #define NN_LEAST_TAUGHT NN_R(0.23)
 #define NN_MOST_TAUGHT NN_R(2.9)
 
-/* The range of the setpoints starts as the user gives it, and grows with each step that is learnt from.
- * `direction` is that of the step under review, or 0. */
-#define NN_SCHEDULE_FIELDS(X)               \
-    X(SETTING, start_low, 0, -NN_HUGE, NN_HUGE) \
+/* The range of the setpoints starts as the user gives it, and grows with each step that is learnt
+ * from. `direction` is that of the step under review, or 0. */
+#define NN_SCHEDULE_FIELDS(X)                    \
+    X(SETTING, start_low, 0, -NN_HUGE, NN_HUGE)  \
     X(SETTING, start_high, 0, -NN_HUGE, NN_HUGE) \
-    X(SETTING, rate, 1, 0, 2)               \
-    X(SETTING, when_frozen, 0, 0, 1)        \
-    X(STATE, range_low, s->start_low)       \
-    X(STATE, range_high, s->start_high)     \
-    X(STATE, direction, 0)                  \
-    X(STATE, integral, 0)                   \
-    X(STATE, most_integral, 0)              \
-    X(STATE, since_step, 0)                 \
-    X(STATE, settling_time, 0)              \
-    X(STATE, pace_lesson, 0)                \
-    X(STATE, may_raise, 0)                  \
-    X(STATE, may_lower, 0)                  \
+    X(SETTING, rate, 1, 0, 2)                    \
+    X(SETTING, when_frozen, 0, 0, 1)             \
+    X(STATE, range_low, s->start_low)            \
+    X(STATE, range_high, s->start_high)          \
+    X(STATE, direction, 0)                       \
+    X(STATE, integral, 0)                        \
+    X(STATE, most_integral, 0)                   \
+    X(STATE, since_step, 0)                      \
+    X(STATE, settling_time, 0)                   \
+    X(STATE, pace_lesson, 0)                     \
+    X(STATE, may_raise, 0)                       \
+    X(STATE, may_lower, 0)                       \
     X(STATE, load_error, 0)
 NN_FIELDS(nn_schedule, NN_SCHEDULE_FIELDS)
 NN_ONE_LOOP(nn_schedule, NN_SCHEDULE_FIELDS)
@@ -68,9 +69,11 @@ NN_INLINE nn_lane nn_position(nn_lane x, nn_lane low, nn_lane high) {
     return nn_select(high > low, nn_clamp(((x - low) - (high - x)) / (high - low), -1, 1), 0);
 }
 
-/* Sets the gains from a network's outputs. Factors change in the loops that are `due` and not frozen. */
-NN_INLINE void nn_schedule_apply(const nn_schedule *s, const nn_supervisor *supervisor, nn_loop *loop,
-                                 const nn_lane outputs[3], nn_mask due, nn_mask stepped, nn_lane factors[3]) {
+/* Sets the gains from a network's outputs. Factors change in the loops that are `due` and not
+ * frozen. */
+NN_INLINE void nn_schedule_apply(const nn_schedule *s, const nn_supervisor *supervisor,
+                                 nn_loop *loop, const nn_lane outputs[3], nn_mask due,
+                                 nn_mask stepped, nn_lane factors[3]) {
     const nn_mask runs = due & (loop->port.learning + s->when_frozen > 0);
     const nn_mask from_rest = stepped & (8 * supervisor->last_peak < supervisor->swing.step);
     NN_UNROLL
@@ -91,8 +94,8 @@ NN_INLINE void nn_schedule_extend(nn_schedule *s, nn_turn turn) {
 }
 
 /* Opens the review of a step that was followed. */
-NN_INLINE void nn_schedule_note_step(nn_schedule_one *s, const nn_swing_one *swing, const nn_ending *end,
-                                     const nn_verdict *v) {
+NN_INLINE void nn_schedule_note_step(nn_schedule_one *s, const nn_swing_one *swing,
+                                     const nn_ending *end, const nn_verdict *v) {
     const nn_real best = NN_BEST_PACE * swing->top;
     /* A top of a few samples is too coarse to time. */
     const int timed = swing->top > NN_R(3.5) * end->dt;
@@ -122,8 +125,10 @@ typedef struct {
 NN_INLINE nn_step_lessons nn_schedule_review_step(nn_schedule_one *s, const nn_swing_one *swing,
                                                   const nn_ending *end, const nn_verdict *v) {
     nn_step_lessons lessons = {0, 0};
-    if (v->followed) nn_schedule_note_step(s, swing, end, v);
-    else if (s->since_step == 0) s->direction = 0; /* the step was of no use */
+    if (v->followed)
+        nn_schedule_note_step(s, swing, end, v);
+    else if (s->since_step == 0)
+        s->direction = 0; /* the step was of no use */
     s->since_step += swing->age;
 
     const int settled = s->since_step > s->settling_time;
@@ -133,7 +138,8 @@ NN_INLINE nn_step_lessons nn_schedule_review_step(nn_schedule_one *s, const nn_s
     if (s->direction != 0 && end->learns) {
         lessons.all = nn_schedule_temper(s, s->pace_lesson);
         if (NN_R(1.701) * s->since_step > s->settling_time)
-            lessons.integral = nn_schedule_temper(s, s->integral / s->most_integral - NN_BEST_INTEGRAL_LEFT);
+            lessons.integral =
+                nn_schedule_temper(s, s->integral / s->most_integral - NN_BEST_INTEGRAL_LEFT);
     }
     s->direction = 0;
     if (end->stepped) {
@@ -144,9 +150,10 @@ NN_INLINE nn_step_lessons nn_schedule_review_step(nn_schedule_one *s, const nn_s
 }
 
 /* Has the supervisor judge the swings that `turn` ends, and adds to `lessons`, which start at 0. */
-NN_KERNEL void nn_schedule_review(nn_schedule *schedules, nn_supervisor *supervisors, const nn_loop *loop,
-                                  nn_sensed now, nn_turn turn, const nn_lane factors[3], nn_lane lessons[3]) {
-    NN_EACH_LANE(lane, turn.ends) {
+NN_KERNEL void nn_schedule_review(nn_schedule *schedules, nn_supervisor *supervisors,
+                                  const nn_loop *loop, nn_sensed now, nn_turn turn,
+                                  const nn_lane factors[3], nn_lane lessons[3]) {
+    NN_EACH_LANE (lane, turn.ends) {
         nn_schedule_one *s = nn_schedule_of(schedules, lane);
         nn_supervisor_one *supervisor = nn_supervisor_of(supervisors, lane);
         const nn_ending end = nn_ending_of(loop, now, turn, lane);
@@ -155,7 +162,8 @@ NN_KERNEL void nn_schedule_review(nn_schedule *schedules, nn_supervisor *supervi
         nn_supervisor_resume(supervisor, &end);
 
         for (int i = 0; i < 3; i++) {
-            const nn_real factor = nn_at(factors[i], lane), mix = factor / nn_at(factors[NN_P], lane);
+            const nn_real factor = nn_at(factors[i], lane),
+                          mix = factor / nn_at(factors[NN_P], lane);
             /* A load that overshoots takes back only what was gained. */
             nn_real lesson = v.lesson > 0 || factor > 1 ? NN_LOAD_RATE * v.lesson : 0;
             if (i == NN_I) {
@@ -166,7 +174,8 @@ NN_KERNEL void nn_schedule_review(nn_schedule *schedules, nn_supervisor *supervi
                 lesson = lesson > 0 && supervisor->scale < 1 ? 0 : lesson / 2;
             }
             lesson += step.all;
-            if (lesson > 0 ? factor < NN_MOST_TAUGHT : factor > NN_LEAST_TAUGHT) nn_at(lessons[i], lane) = s->rate * lesson;
+            if (lesson > 0 ? factor < NN_MOST_TAUGHT : factor > NN_LEAST_TAUGHT)
+                nn_at(lessons[i], lane) = s->rate * lesson;
         }
     }
 }

@@ -15,16 +15,16 @@
 struct nn_slope_model;
 static inline int nn_slope_model_parts_agree(const struct nn_slope_model *s);
 
-#define NN_SLOPE_MODEL_FIELDS(X)                               \
-    X(SIZE, output_lags, 0, NN_MOST_MODEL_LAGS)                \
-    X(SIZE, input_lags, 1, NN_MOST_MODEL_LAGS)                 \
-    X(OPTION, is_network, 0, 0, 1)                             \
-    X(PART, linear, nn_rls)                                    \
-    X(PART, net, nn_mlp)                                       \
-    X(PART, start, nn_mlp)                                     \
-    X(ARRAY, past, STATE, s->output_lags + s->input_lags)      \
-    X(STATE, prediction, 0)                                    \
-    X(STATE, slope, 0)                                         \
+#define NN_SLOPE_MODEL_FIELDS(X)                          \
+    X(SIZE, output_lags, 0, NN_MOST_MODEL_LAGS)           \
+    X(SIZE, input_lags, 1, NN_MOST_MODEL_LAGS)            \
+    X(OPTION, is_network, 0, 0, 1)                        \
+    X(PART, linear, nn_rls)                               \
+    X(PART, net, nn_mlp)                                  \
+    X(PART, start, nn_mlp)                                \
+    X(ARRAY, past, STATE, s->output_lags + s->input_lags) \
+    X(STATE, prediction, 0)                               \
+    X(STATE, slope, 0)                                    \
     X(REQUIRE, nn_slope_model_parts_agree(s), "the models take the lags, and give one output")
 NN_FIELDS(nn_slope_model, NN_SLOPE_MODEL_FIELDS)
 
@@ -50,7 +50,8 @@ NN_KERNEL void nn_slope_model_predict(nn_slope_model *s, nn_lane scale) {
     nn_lane *q = s->is_network ? NN_ARRAY(&s->net, input) : NN_ARRAY(&s->linear, input);
     for (int32_t i = 0; i < s->linear.inputs; i++) q[i] = nn_bounded(scale * NN_ARRAY(s, past)[i]);
     const nn_lane prediction = s->is_network ? *nn_mlp_run(&s->net) : nn_rls_run(&s->linear);
-    const nn_lane *slopes = s->is_network ? nn_mlp_slopes(&s->net, 0) : NN_ARRAY(&s->linear, weights);
+    const nn_lane *slopes =
+        s->is_network ? nn_mlp_slopes(&s->net, 0) : NN_ARRAY(&s->linear, weights);
     s->prediction = nn_select(scale > 0, nn_bounded(prediction), s->prediction);
     s->slope = nn_select(scale > 0, nn_bounded(slopes[s->output_lags]), s->slope);
 }
@@ -78,7 +79,8 @@ static inline void nn_slope_model_unlearn(nn_slope_model *s) {
     for (int32_t i = 0; i < s->net.depth; i++) {
         nn_dense *to = nn_mlp_layer(&s->net, i);
         const nn_dense *from = nn_mlp_layer(&s->start, i);
-        const size_t vectors = (size_t)(NN_MATRIX_BYTES(to->outputs, to->inputs, to->by_rows) / sizeof(nn_vec));
+        const size_t vectors =
+            (size_t)(NN_MATRIX_BYTES(to->outputs, to->inputs, to->by_rows) / sizeof(nn_vec));
         for (size_t j = 0; j < vectors; j++) NN_VECS(to, weights)[j] = NN_VECS(from, weights)[j];
         for (int32_t j = 0; j < to->outputs; j++) NN_ARRAY(to, bias)[j] = NN_ARRAY(from, bias)[j];
     }

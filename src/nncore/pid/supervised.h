@@ -4,14 +4,14 @@
 
 #include "supervised_family.h"
 
-#define NN_SUPERVISED_PID_FIELDS(X)       \
-    X(PART, loop, nn_loop)                \
-    X(PART, supervisor, nn_supervisor)    \
+#define NN_SUPERVISED_PID_FIELDS(X)    \
+    X(PART, loop, nn_loop)             \
+    X(PART, supervisor, nn_supervisor) \
     X(TUPLE, factors, STATE, 3)
 NN_FIELDS(nn_supervised_pid, NN_SUPERVISED_PID_FIELDS)
 
 NN_KERNEL void nn_supervised_pid_review(nn_supervised_pid *s, nn_sensed now, nn_turn turn) {
-    NN_EACH_LANE(lane, turn.ends) {
+    NN_EACH_LANE (lane, turn.ends) {
         nn_supervisor_one *supervisor = nn_supervisor_of(&s->supervisor, lane);
         const nn_ending end = nn_ending_of(&s->loop, now, turn, lane);
         nn_supervisor_judge(supervisor, &end);

@@ -5,8 +5,8 @@
  * Swings of one length that hardly decay are an oscillation, and cut the gains. A cut is only a
  * probe until the oscillation proves to be the loop's own, by growing or by driving the output to
  * both limits, or until the loop comes to rest. Probes do not pile up: they are given back if the
- * oscillation goes on, as one that a disturbance forces does, and otherwise expire slowly. A sluggish
- * setpoint step raises the gains, and well-damped swings win back what was cut.
+ * oscillation goes on, as one that a disturbance forces does, and otherwise expire slowly. A
+ * sluggish setpoint step raises the gains, and well-damped swings win back what was cut.
  * docs/laws/neural-pid.md gives each rule. */
 #ifndef NN_PID_SUPERVISOR_H
 #define NN_PID_SUPERVISOR_H
@@ -38,8 +38,8 @@
 #define NN_GROWTH NN_R(1.501)
 #define NN_RUNAWAY 6
 
-/* Swings for a cut to take effect, to be judged, and to be tried again; the part of the peak that is
- * left if it has helped. */
+/* Swings for a cut to take effect, to be judged, and to be tried again; the part of the peak that
+ * is left if it has helped. */
 #define NN_CUT_SETTLES 2
 #define NN_CUT_JUDGED 4
 #define NN_CUT_RETRIED 128
@@ -56,7 +56,8 @@
 /* While probes leave less than this part of ki, only a dying oscillation brings another. */
 #define NN_PROBED_BELOW NN_R(0.7)
 
-/* The factor by which probes are given back: by a swing that outlasts them, a step, a quiet spell. */
+/* The factor by which probes are given back: by a swing that outlasts them, a step, a quiet spell.
+ */
 #define NN_BACK_BY_SWING NN_R(1.3)
 #define NN_BACK_BY_STEP 4
 #define NN_BACK_BY_SPELL NN_R(1.002)
@@ -80,36 +81,36 @@
 
 /* `scale_home` and `reset_home` are where an undone probe goes back to, and the sound values
  * are those of the last calm spell or clean response. The last lengths are 0 unless
- * those swings ended by reversing. `record` is the highest peak of the present unrest. `doubts` is 1
- * if the oscillation under a probe was last seen so steady that a disturbance may force it. */
-#define NN_SUPERVISOR_FIELDS(X)             \
-    X(PART, swing, nn_swing)                \
-    X(STATE, scale, 1)                      \
-    X(STATE, reset, 1)                      \
-    X(STATE, scale_home, 1)                 \
-    X(STATE, reset_home, 1)                 \
-    X(STATE, sound_scale, 1)                \
-    X(STATE, sound_reset, 1)                \
-    X(STATE, least_scale, NN_LEAST_SCALE)   \
-    X(STATE, most_scale, NN_MOST_SCALE)     \
-    X(STATE, last_peak, 0)                  \
-    X(STATE, earlier_peak, 0)               \
-    X(STATE, last_length, 0)                \
-    X(STATE, earlier_length, 0)             \
-    X(STATE, evidence, 0)                   \
-    X(STATE, record, 0)                     \
-    X(STATE, records, 0)                    \
-    X(STATE, may_probe, 1)                  \
-    X(STATE, peak_at_cut, 0)                \
-    X(STATE, scale_at_cut, 0)               \
-    X(STATE, doubts, 0)                     \
+ * those swings ended by reversing. `record` is the highest peak of the present unrest. `doubts` is
+ * 1 if the oscillation under a probe was last seen so steady that a disturbance may force it. */
+#define NN_SUPERVISOR_FIELDS(X)           \
+    X(PART, swing, nn_swing)              \
+    X(STATE, scale, 1)                    \
+    X(STATE, reset, 1)                    \
+    X(STATE, scale_home, 1)               \
+    X(STATE, reset_home, 1)               \
+    X(STATE, sound_scale, 1)              \
+    X(STATE, sound_reset, 1)              \
+    X(STATE, least_scale, NN_LEAST_SCALE) \
+    X(STATE, most_scale, NN_MOST_SCALE)   \
+    X(STATE, last_peak, 0)                \
+    X(STATE, earlier_peak, 0)             \
+    X(STATE, last_length, 0)              \
+    X(STATE, earlier_length, 0)           \
+    X(STATE, evidence, 0)                 \
+    X(STATE, record, 0)                   \
+    X(STATE, records, 0)                  \
+    X(STATE, may_probe, 1)                \
+    X(STATE, peak_at_cut, 0)              \
+    X(STATE, scale_at_cut, 0)             \
+    X(STATE, doubts, 0)                   \
     X(STATE, since_cut, NN_CUT_JUDGED)
 NN_FIELDS(nn_supervisor, NN_SUPERVISOR_FIELDS)
 NN_ONE_LOOP(nn_supervisor, NN_SUPERVISOR_FIELDS)
 
 /* What a neural law may learn from the swing that has ended.
  *
- *   lesson     how far a load's overshoot fell short of the best, from 1 down; a cut gives the least
+ *   lesson     how far a load's overshoot fell short of the best, from 1 down; least after a cut
  *   clear      the swing stood well above the noise
  *   regular    it went on with an oscillation
  *   free       the output was applied nearly as asked
@@ -154,7 +155,8 @@ NN_INLINE int nn_supervisor_count_slam(nn_supervisor_one *s, const nn_ending *en
  * on a plant that integrates, less kp would make a slow oscillation worse. */
 NN_INLINE void nn_supervisor_cut(nn_supervisor_one *s, const nn_ending *end, nn_verdict *v,
                                  nn_real decay, nn_real length, int proven) {
-    const nn_real cut = nn_real_clamp(1 / (1 + decay * decay), NN_DEEPEST_CUT, proven ? NN_R(0.5) : 1);
+    const nn_real cut =
+        nn_real_clamp(1 / (1 + decay * decay), NN_DEEPEST_CUT, proven ? NN_R(0.5) : 1);
     const nn_real lag = end->ki * length / (NN_R(3.14) * end->kp);
     const nn_real share = nn_real_max(1 / (1 + lag * lag), 0);
     const nn_real reset = nn_real_max(s->reset * cut / (1 - (1 - cut) * share), NN_LEAST_RESET);
@@ -179,33 +181,42 @@ NN_INLINE void nn_supervisor_give_back(nn_supervisor_one *s, nn_real by) {
     s->reset = nn_grown(s->reset, by, s->reset_home);
 }
 
-/* Weighs the swing as part of an oscillation, and cuts the gains or undoes a probe. Tells if it did. */
-NN_INLINE int nn_supervisor_check_oscillation(nn_supervisor_one *s, const nn_ending *end, nn_verdict *v) {
+/* Weighs the swing as part of an oscillation, and cuts the gains or undoes a probe. Tells if it
+ * did. */
+NN_INLINE int nn_supervisor_check_oscillation(nn_supervisor_one *s, const nn_ending *end,
+                                              nn_verdict *v) {
     nn_swing_one *swing = &s->swing;
     const nn_real age = swing->age, ratio = v->peak / s->last_peak;
     const nn_real decay = s->earlier_length > 0 ? v->peak / s->earlier_peak : ratio * ratio;
     if (s->last_length > 0 && decay > NN_POORLY_DAMPED) {
         const nn_real mismatch =
             nn_real_min(nn_real_abs(age - s->last_length), nn_real_abs(age - s->earlier_length));
-        /* A long swing must be rounded as a sine is, unlike the response to a load that alternates. */
+        /* A long swing must be rounded as a sine is, unlike the response to a load that alternates.
+         */
         v->regular = end->reversed && mismatch < NN_REGULAR_WITHIN * age + NN_R(1.11) * end->dt &&
                      age < NN_R(2.5) * swing->top + NN_R(11.75) * end->dt;
         /* Noise often makes narrow swings that look regular, so those count half. */
         const nn_real samples = (swing->width < NN_R(4.5) * end->dt ? age / 2 : age) / end->dt;
-        if (v->regular) s->evidence = nn_real_min(s->evidence + nn_real_min(samples / NN_SAMPLES_OF_EVIDENCE, 1), 1);
-        else if (!end->stepped && s->earlier_length > 0) s->evidence = nn_real_max(s->evidence - 2, NN_LEAST_EVIDENCE);
+        if (v->regular)
+            s->evidence =
+                nn_real_min(s->evidence + nn_real_min(samples / NN_SAMPLES_OF_EVIDENCE, 1), 1);
+        else if (!end->stepped && s->earlier_length > 0)
+            s->evidence = nn_real_max(s->evidence - 2, NN_LEAST_EVIDENCE);
     }
 
     s->since_cut += 1;
     if (s->since_cut > NN_CUT_RETRIED) s->may_probe = 1;
-    /* Less gain lets a forced oscillation rise once, and a spike lifts one swing: neither is growth. */
+    /* Less gain lets a forced oscillation rise once, and a spike lifts one swing: neither is
+     * growth. */
     const nn_real lasting = nn_real_min(v->peak, s->last_peak);
-    const int grew = s->since_cut > NN_CUT_SETTLES && end->reversed && lasting > NN_GROWTH * s->record;
+    const int grew =
+        s->since_cut > NN_CUT_SETTLES && end->reversed && lasting > NN_GROWTH * s->record;
     if (grew) s->records += 1, s->record = lasting;
     if (s->since_cut <= NN_CUT_SETTLES) s->record = nn_real_max(s->record, v->peak);
 
     /* If another hand held the output all along, the swing was not ours. */
-    if (!end->learns || !end->reversed || (!v->free && swing->tracked == NN_R(NN_OVERRIDDEN))) return 0;
+    if (!end->learns || !end->reversed || (!v->free && swing->tracked == NN_R(NN_OVERRIDDEN)))
+        return 0;
     /* A limiter outside ours, which `track` tells of, counts as a limit. */
     if (!v->free && swing->tracked == NN_R(NN_OBEYED))
         *((swing->side < 0) == end->inverts ? &swing->met_high : &swing->met_low) = 1;
@@ -228,20 +239,25 @@ NN_INLINE int nn_supervisor_check_oscillation(nn_supervisor_one *s, const nn_end
 
 /* How far the error went past zero, as a part of the peak; negative if it has not come back yet.
  * Noise alone takes the trough most of a band down. */
-NN_INLINE nn_real nn_supervisor_overshoot(const nn_swing_one *swing, const nn_ending *end, nn_real peak) {
+NN_INLINE nn_real nn_supervisor_overshoot(const nn_swing_one *swing, const nn_ending *end,
+                                          nn_real peak) {
     const nn_real beyond = (-swing->trough - NN_R(0.7) * swing->band) / peak;
     return end->reversed ? NN_SWING_FOOT : nn_real_clamp(beyond, -NN_SWING_FOOT, NN_SWING_FOOT);
 }
 
-/* A step from near rest, with a top long enough to time. An unrest before it must be far smaller. */
-NN_INLINE int nn_supervisor_saw_step(const nn_supervisor_one *s, const nn_ending *end, nn_real peak) {
-    return 4 * nn_real_abs(peak - s->swing.step) < s->swing.step && s->swing.top > NN_R(1.5) * end->dt &&
+/* A step from near rest, with a top long enough to time. An unrest before it must be far smaller.
+ */
+NN_INLINE int nn_supervisor_saw_step(const nn_supervisor_one *s, const nn_ending *end,
+                                     nn_real peak) {
+    return 4 * nn_real_abs(peak - s->swing.step) < s->swing.step &&
+           s->swing.top > NN_R(1.5) * end->dt &&
            (s->evidence == 0 || 8 * nn_real_max(s->last_peak, s->earlier_peak) < peak);
 }
 
-/* A new swing, not the tail of the last. A flat top is only a sensor's next level, and a swing that a
- * step has cut short shows no overshoot. */
-NN_INLINE int nn_supervisor_saw_load(const nn_supervisor_one *s, const nn_ending *end, nn_real peak) {
+/* A new swing, not the tail of the last. A flat top is only a sensor's next level, and a swing that
+ * a step has cut short shows no overshoot. */
+NN_INLINE int nn_supervisor_saw_load(const nn_supervisor_one *s, const nn_ending *end,
+                                     nn_real peak) {
     const nn_swing_one *swing = &s->swing;
     return nn_supervisor_is_calm(s) && s->last_length == 0 && peak > NN_SWING_FOOT * s->last_peak &&
            swing->age > NN_FEWEST_SAMPLES * end->dt && swing->top < NN_R(0.901) * swing->width &&
@@ -249,7 +265,8 @@ NN_INLINE int nn_supervisor_saw_load(const nn_supervisor_one *s, const nn_ending
 }
 
 /* Hastens a sluggish step, and wins back what was cut when a swing shows that there is room. */
-NN_INLINE void nn_supervisor_check_response(nn_supervisor_one *s, const nn_ending *end, nn_verdict *v) {
+NN_INLINE void nn_supervisor_check_response(nn_supervisor_one *s, const nn_ending *end,
+                                            nn_verdict *v) {
     nn_swing_one *swing = &s->swing;
     const int calm = nn_supervisor_is_calm(s), held = v->clear && 5 * swing->travel < v->peak;
     const nn_real overshoot = nn_supervisor_overshoot(swing, end, v->peak);
@@ -264,7 +281,8 @@ NN_INLINE void nn_supervisor_check_response(nn_supervisor_one *s, const nn_endin
         const int lingered = swing->width > NN_SWING_LINGERS * swing->top;
         const nn_real brisker = s->scale > 1 ? NN_BRISKER * (1 - end->weight) : 0;
         const nn_real slowness = swing->width / ((NN_SLUGGISH - brisker) * swing->top);
-        if (lingered ? end->ki > 0 : swing->started > 0) scale_by = nn_real_clamp(slowness * slowness, 1, 2);
+        if (lingered ? end->ki > 0 : swing->started > 0)
+            scale_by = nn_real_clamp(slowness * slowness, 1, 2);
         reset_by = damped;
         /* While ki is held back, the slowness is no fault of kp's. */
         if (s->reset > NN_R(0.9)) {
@@ -293,7 +311,8 @@ NN_INLINE void nn_supervisor_check_response(nn_supervisor_one *s, const nn_endin
     if (s->scale >= 1 && s->reset >= 1) swing->longest = NN_HUGE;
 }
 
-NN_INLINE void nn_supervisor_judge_swing(nn_supervisor_one *s, const nn_ending *end, nn_verdict *v) {
+NN_INLINE void nn_supervisor_judge_swing(nn_supervisor_one *s, const nn_ending *end,
+                                         nn_verdict *v) {
     nn_swing_one *swing = &s->swing;
     v->clear = v->peak > NN_CLEAR_OF_NOISE * swing->band;
     v->free = 4 * swing->denied <= v->peak * (end->kp + end->ki * swing->width);
@@ -322,14 +341,17 @@ NN_INLINE void nn_supervisor_judge_rest(nn_supervisor_one *s, const nn_ending *e
         nn_supervisor_keep_cut(s);
         nn_supervisor_end_unrest(s);
     }
-    if (!nn_supervisor_count_slam(s, end, v->peak)) nn_supervisor_note_sound(s);
-    else if (end->learns && s->records >= NN_RUNAWAY) nn_supervisor_cut(s, end, v, 1, end->dt, 1);
+    if (!nn_supervisor_count_slam(s, end, v->peak))
+        nn_supervisor_note_sound(s);
+    else if (end->learns && s->records >= NN_RUNAWAY)
+        nn_supervisor_cut(s, end, v, 1, end->dt, 1);
     if (end->learns) nn_supervisor_give_back(s, NN_BACK_BY_SPELL);
     swing->met_low = swing->met_high = 0;
     swing->band = nn_real_min(NN_BAND_KEPT * swing->band, swing->peak - swing->trough);
 }
 
-/* Judges what has just ended. The caller learns from the verdict, then calls nn_supervisor_resume. */
+/* Judges what has just ended. The caller learns from the verdict, then calls nn_supervisor_resume.
+ */
 NN_KERNEL nn_verdict nn_supervisor_judge(nn_supervisor_one *s, const nn_ending *end) {
     nn_swing_one *swing = &s->swing;
     nn_verdict v = {nn_real_max(swing->peak, -swing->trough), 0, 0, 0, 0, 0};
@@ -338,14 +360,17 @@ NN_KERNEL nn_verdict nn_supervisor_judge(nn_supervisor_one *s, const nn_ending *
         s->reset = nn_real_max(s->reset, s->sound_reset);
     }
     if (nn_real_max(v.peak, s->last_peak) < NN_CUT_HELPED * s->peak_at_cut) {
-        /* A load or a spike can fake this, so it gives up only what was above the starting gains. */
+        /* A load or a spike can fake this, so it gives up only what was above the starting gains.
+         */
         s->scale_home = nn_real_clamp(1, s->scale, s->scale_home);
         s->may_probe = 1;
         s->peak_at_cut = 0;
     }
     const int swung = !nn_swing_is_quiet(swing);
-    if (swung) nn_supervisor_judge_swing(s, end, &v);
-    else if (swing->age > swing->grace) nn_supervisor_judge_rest(s, end, &v);
+    if (swung)
+        nn_supervisor_judge_swing(s, end, &v);
+    else if (swing->age > swing->grace)
+        nn_supervisor_judge_rest(s, end, &v);
     if (end->stepped && end->learns && s->may_probe == 0 && s->doubts > 0) {
         nn_supervisor_give_back(s, NN_BACK_BY_STEP);
         s->peak_at_cut = 0;
@@ -363,7 +388,9 @@ NN_KERNEL nn_verdict nn_supervisor_judge(nn_supervisor_one *s, const nn_ending *
 
 NN_INLINE void nn_supervisor_resume(nn_supervisor_one *s, const nn_ending *end) {
     const int has_room = s->scale > s->least_scale && s->scale < s->most_scale;
-    s->swing.outlook = NN_R(!nn_supervisor_is_calm(s) ? NN_UNCERTAIN : has_room ? NN_LEARNING : NN_AT_BOUND);
+    s->swing.outlook = NN_R(!nn_supervisor_is_calm(s) ? NN_UNCERTAIN
+                            : has_room                ? NN_LEARNING
+                                                      : NN_AT_BOUND);
     nn_swing_begin(&s->swing, end);
 }
 

@@ -24,10 +24,12 @@
 #define NN_QUIET_SPELL 128
 #define NN_OFFSET_SAMPLES 256
 
-/* Undoing a setpoint weight multiplies the noise by its inverse, so a smaller one counts as this. */
+/* Undoing a setpoint weight multiplies the noise by its inverse, so a smaller one counts as this.
+ */
 #define NN_LEAST_UNDONE_WEIGHT NN_R(0.25)
 
-/* What `track` has told in this swing: nothing, only other values than ours, or ours at least once. */
+/* What `track` has told in this swing: nothing, only other values than ours, or ours at least once.
+ */
 enum { NN_UNTRACKED, NN_OVERRIDDEN, NN_OBEYED };
 
 /* Errors are taken along `side`, and times are in the user's units. `top` and `width` are the times
@@ -71,14 +73,17 @@ typedef struct {
     nn_mask ends, stepped, reversed;
 } nn_turn;
 
-NN_INLINE nn_lane nn_swing_foot(const nn_swing *s) { return nn_max(NN_SWING_FOOT * s->peak, s->band); }
+NN_INLINE nn_lane nn_swing_foot(const nn_swing *s) {
+    return nn_max(NN_SWING_FOOT * s->peak, s->band);
+}
 
 NN_INLINE void nn_swing_note_limits(nn_swing *s, const nn_loop *loop) {
     const nn_mask held = loop->excess != 0;
     s->denied = nn_min(s->denied + nn_abs(loop->excess), NN_HUGE);
     s->met_low = nn_select(held & (loop->port.output <= loop->port.low), 1, s->met_low);
     s->met_high = nn_select(held & (loop->port.output >= loop->port.high), 1, s->met_high);
-    const nn_mask fell = s->side * loop->e < nn_min(s->peak / 2, s->peak - NN_CLEAR_OF_NOISE * s->band);
+    const nn_mask fell =
+        s->side * loop->e < nn_min(s->peak / 2, s->peak - NN_CLEAR_OF_NOISE * s->band);
     s->rebound = nn_select((s->denied > 0) & fell, NN_SWING_TOP * s->peak, s->rebound);
     s->outlook = nn_select(held, NN_R(NN_SATURATED), s->outlook);
 }
@@ -88,10 +93,12 @@ NN_INLINE void nn_swing_note_limits(nn_swing *s, const nn_loop *loop) {
  * With no integral, the error need not return to zero: its slow mean comes off. A setpoint weight b
  * filters a step by (1 + b Ti s) / (1 + Ti s), which hides the loop's own pace: that is undone. */
 NN_INLINE nn_lane nn_swing_offset(nn_swing *s, const nn_loop *loop, nn_sensed now, nn_lane dt) {
-    const nn_lane mean = nn_select(s->step == 0, (now.e - s->offset) * NN_R(1.0 / NN_OFFSET_SAMPLES), 0);
+    const nn_lane mean =
+        nn_select(s->step == 0, (now.e - s->offset) * NN_R(1.0 / NN_OFFSET_SAMPLES), 0);
     const nn_lane weight = nn_max(loop->setpoint_weight, NN_LEAST_UNDONE_WEIGHT);
     const nn_lane lag = weight * nn_abs(loop->gains[NN_P]), spent = dt * nn_abs(loop->gains[NN_I]);
-    const nn_lane lead = nn_select(s->stirred > 0, (1 - loop->setpoint_weight) / weight * now.dy, 0);
+    const nn_lane lead =
+        nn_select(s->stirred > 0, (1 - loop->setpoint_weight) / weight * now.dy, 0);
     const nn_lane led = (s->offset + lead) * nn_clamp(lag / (lag + spent), 0, 1);
     return s->offset = nn_flush(nn_bounded(nn_select(loop->ki == 0, s->offset + mean, led)));
 }

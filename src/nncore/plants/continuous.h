@@ -1,7 +1,7 @@
 /* Nonlinear plants with two states, held over each sample and integrated by classical Runge-Kutta.
  * Both states are outputs; the first is the one controlled.
  *
- *   pendulum  y'' = f + g u on a cart, with p = [cart mass, pole mass m, half length l], M their sum:
+ *   pendulum  y'' = f + g u on a cart; p = [cart mass, pole mass m, half length l], M both masses:
  *             D = l (4/3 - m cos(y)^2 / M);  g = cos(y) / (M D)
  *             f = (9.8 sin(y) - m l y'^2 cos(y) sin(y) / M) / D
  *   bilinear  y'' = p_0 y y' + u
@@ -9,7 +9,8 @@
  *   reactor   concentration c and temperature T under a coolant flow u, with p = [dilution rate D,
  *             feed c, feed T, coolant T, k0, activation temperature, heating, volume]:
  *             rate = k0 exp(-activation / T) c;  c' = D (feed c - c) - rate
- *             T' = D (feed T - T) + heating rate + u (1 - exp(-700 / u)) (coolant T - T) / volume */
+ *             T' = D (feed T - T) + heating rate + u (1 - exp(-700 / u)) (coolant T - T) / volume
+ */
 #ifndef NN_PLANTS_CONTINUOUS_H
 #define NN_PLANTS_CONTINUOUS_H
 
@@ -22,11 +23,11 @@ enum { NN_PENDULUM, NN_BILINEAR, NN_MAGLEV, NN_REACTOR };
 /* The height at which the magnet lands, where its equation would otherwise divide by zero. */
 #define NN_MAGLEV_FLOOR 0.05
 
-#define NN_CONTINUOUS_FIELDS(X)           \
-    X(SIZE, equation, 0, NN_REACTOR)      \
-    X(OPTION, substeps, 1, 1, 10000)      \
-    X(SETTING, dt, 1, NN_TINY, NN_HUGE)   \
-    X(TUPLE, parameters, SETTING, 8)      \
+#define NN_CONTINUOUS_FIELDS(X)         \
+    X(SIZE, equation, 0, NN_REACTOR)    \
+    X(OPTION, substeps, 1, 1, 10000)    \
+    X(SETTING, dt, 1, NN_TINY, NN_HUGE) \
+    X(TUPLE, parameters, SETTING, 8)    \
     X(TUPLE, y, STATE, 2)
 NN_FIELDS(nn_continuous, NN_CONTINUOUS_FIELDS)
 
@@ -66,7 +67,8 @@ static inline void nn_continuous_advance(nn_continuous *s, const nn_lane *u) {
             for (int i = 0; i < 2; i++) sum[i] += share[stage] * rates[i];
         }
         for (int i = 0; i < 2; i++) s->y[i] = nn_flush(s->y[i] + h / 6 * sum[i]);
-        if (s->equation == NN_MAGLEV && s->y[0] < NN_MAGLEV_FLOOR) s->y[0] = NN_MAGLEV_FLOOR, s->y[1] = 0;
+        if (s->equation == NN_MAGLEV && s->y[0] < NN_MAGLEV_FLOOR)
+            s->y[0] = NN_MAGLEV_FLOOR, s->y[1] = 0;
     }
 }
 

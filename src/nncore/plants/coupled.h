@@ -4,8 +4,8 @@
 
 #include "state_space.h"
 
-#define NN_COUPLED_FIELDS(X)                            \
-    X(SIZE, loops, 1, 1024)                             \
+#define NN_COUPLED_FIELDS(X)                             \
+    X(SIZE, loops, 1, 1024)                              \
     X(PARTS, paths, nn_state_space, s->loops * s->loops) \
     X(ARRAY, y, STATE, s->loops)
 NN_FIELDS(nn_coupled, NN_COUPLED_FIELDS)

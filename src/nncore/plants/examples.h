@@ -18,15 +18,17 @@ enum {
 };
 
 /* The two-loop example has its outputs in y[0] and y[1], and its second input in other_u. */
-#define NN_EXAMPLE_FIELDS(X)           \
-    X(SIZE, equation, 0, NN_TWO_LOOP)  \
-    X(STATE, k, 1)                     \
-    X(TUPLE, y, STATE, 3)              \
-    X(TUPLE, u, STATE, 3)              \
+#define NN_EXAMPLE_FIELDS(X)          \
+    X(SIZE, equation, 0, NN_TWO_LOOP) \
+    X(STATE, k, 1)                    \
+    X(TUPLE, y, STATE, 3)             \
+    X(TUPLE, u, STATE, 3)             \
     X(TUPLE, other_u, STATE, 3)
 NN_FIELDS(nn_example, NN_EXAMPLE_FIELDS)
 
-NN_INLINE int32_t nn_example_inputs(const nn_example *s) { return s->equation == NN_TWO_LOOP ? 2 : 1; }
+NN_INLINE int32_t nn_example_inputs(const nn_example *s) {
+    return s->equation == NN_TWO_LOOP ? 2 : 1;
+}
 NN_INLINE int32_t nn_example_outputs(const nn_example *s) { return nn_example_inputs(s); }
 NN_INLINE const nn_lane *nn_example_output(const nn_example *s) { return s->y; }
 
@@ -48,7 +50,8 @@ NN_INLINE nn_real nn_example_next(const nn_example *s) {
     case NN_CUBIC:
         return nn_cube(u[0]) + y[0] / damping;
     case NN_DELAYED_CUBIC:
-        return nn_cube(u[1]) + nn_cube(u[2]) + (0.8 + nn_cube(y[0])) / (damping + y[1] * nn_cube(y[1]));
+        return nn_cube(u[1]) + nn_cube(u[2]) +
+               (0.8 + nn_cube(y[0])) / (damping + y[1] * nn_cube(y[1]));
     case NN_RATIONAL:
         return (-0.1 * y[0] + u[0]) / damping;
     case NN_SINE:

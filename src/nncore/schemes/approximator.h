@@ -10,11 +10,12 @@
 struct nn_approximator;
 static inline int nn_approximator_is_sound(const struct nn_approximator *s);
 
-#define NN_APPROXIMATOR_FIELDS(X)                     \
-    X(SIZE, is_rbf, 0, 1)                             \
-    X(PARTS, rbf, nn_rbf, 2 * s->is_rbf)              \
-    X(PARTS, mlp, nn_mlp, 2 - 2 * s->is_rbf)          \
-    X(REQUIRE, nn_approximator_is_sound(s), "the network has one output, and the shape of its start")
+#define NN_APPROXIMATOR_FIELDS(X)            \
+    X(SIZE, is_rbf, 0, 1)                    \
+    X(PARTS, rbf, nn_rbf, 2 * s->is_rbf)     \
+    X(PARTS, mlp, nn_mlp, 2 - 2 * s->is_rbf) \
+    X(REQUIRE, nn_approximator_is_sound(s),  \
+      "the network has one output, and the shape of its start")
 NN_FIELDS(nn_approximator, NN_APPROXIMATOR_FIELDS)
 
 #define NN_RBF_OF(s) NN_AT(nn_rbf, s, rbf)
@@ -81,12 +82,8 @@ NN_INLINE void nn_scale_vectors(nn_vec *values, int32_t length, nn_real factor) 
     for (int32_t j = 0; j < length; j++) values[j] = nn_vec_flush(factor * values[j]);
 }
 
-NN_INLINE int32_t nn_weight_vectors(const nn_dense *layer) {
-    return layer->by_rows ? layer->outputs * NN_VECTORS(layer->inputs)
-                          : layer->inputs * NN_VECTORS(layer->outputs);
-}
-
-#define NN_COPY_FIELD(to, from, name, count) nn_copy_units(NN_VECS(to, name), NN_ARRAY(from, name), count)
+#define NN_COPY_FIELD(to, from, name, count) \
+    nn_copy_units(NN_VECS(to, name), NN_ARRAY(from, name), count)
 
 /* Puts back the parameters that it started with. */
 static inline void nn_approximator_forget(nn_approximator *s) {
@@ -99,7 +96,7 @@ static inline void nn_approximator_forget(nn_approximator *s) {
     }
     for (int32_t i = 0; i < NN_MLP_OF(s)->depth; i++) {
         nn_dense *now = nn_mlp_layer(NN_MLP_OF(s), i), *start = nn_mlp_layer(NN_MLP_OF(s) + 1, i);
-        NN_COPY_FIELD(now, start, weights, nn_weight_vectors(now) * NN_UNITS);
+        NN_COPY_FIELD(now, start, weights, nn_dense_weight_vectors(now) * NN_UNITS);
         NN_COPY_FIELD(now, start, bias, now->outputs);
     }
 }
@@ -107,11 +104,12 @@ static inline void nn_approximator_forget(nn_approximator *s) {
 /* Takes a share off the output everywhere, and gives what that takes off the last one. */
 static inline nn_real nn_approximator_shrink(nn_approximator *s, nn_real share) {
     if (s->is_rbf) {
-        nn_scale_vectors(NN_VECS(NN_RBF_OF(s), weights), NN_VECTORS(NN_RBF_OF(s)->units), 1 - share);
+        nn_scale_vectors(NN_VECS(NN_RBF_OF(s), weights), NN_VECTORS(NN_RBF_OF(s)->units),
+                         1 - share);
         return share * NN_RBF_OF(s)->output;
     }
     nn_dense *last = nn_mlp_last(NN_MLP_OF(s));
-    nn_scale_vectors(NN_VECS(last, weights), nn_weight_vectors(last), 1 - share);
+    nn_scale_vectors(NN_VECS(last, weights), nn_dense_weight_vectors(last), 1 - share);
     nn_scale_vectors(NN_VECS(last, bias), 1, 1 - share);
     return share * NN_ARRAY(last, out)[0];
 }
@@ -124,7 +122,7 @@ NN_KERNEL void nn_approximator_confine(nn_approximator *s, nn_real bound) {
     }
     for (int32_t i = 0; i < NN_MLP_OF(s)->depth; i++) {
         nn_dense *layer = nn_mlp_layer(NN_MLP_OF(s), i);
-        const int32_t units = NN_VECTORS(layer->outputs), all = nn_weight_vectors(layer);
+        const int32_t units = NN_VECTORS(layer->outputs), all = nn_dense_weight_vectors(layer);
         nn_clamp_vectors(NN_VECS(layer, weights), all, bound);
         nn_clamp_vectors(NN_VECS(layer, bias), units, bound);
         nn_clamp_vectors(NN_VECS(layer, weight_steps), all * layer->has_momentum, bound);
@@ -163,7 +161,8 @@ NN_INLINE void nn_approximator_shift_mlp(nn_mlp *mlp, nn_real change) {
 NN_INLINE nn_real nn_approximator_shift(nn_approximator *s, nn_real change) {
     if (s->is_rbf) {
         nn_rbf *rbf = NN_RBF_OF(s);
-        const nn_real cover = nn_dot(NN_VECS(rbf, hidden), NN_VECS(rbf, hidden), NN_VECTORS(rbf->units));
+        const nn_real cover =
+            nn_dot(NN_VECS(rbf, hidden), NN_VECS(rbf, hidden), NN_VECTORS(rbf->units));
         const nn_real step = change / nn_max(cover, 1);
         nn_rbf_step(rbf, step);
         return step * cover;

@@ -2,20 +2,20 @@
  *
  *   X(k) = [y(k+1), y(k) .. y(k-n+1), u(k-1) .. u(k-m)]
  *
- * Each sample the network trains on (X(k-1), u(k-1)) and the rows before it (window.h). The textbook
- * law is then u(k) = N(X(k)), with r(k+1) in place of y(k+1).
+ * Each sample the network trains on (X(k-1), u(k-1)) and the rows before it (window.h). The
+ * textbook law is then u(k) = N(X(k)), with r(k+1) in place of y(k+1).
  *
- * The guarded law works on standardised signals, where the plant is roughly y(k+1) = y(k) + slope u(k).
- * The network adds to that rough inverse, and sees the outputs as differences over `slope`:
+ * The guarded law works on standardised signals, where the plant is roughly y(k+1) = y(k) + slope
+ * u(k). The network adds to that rough inverse, and sees the outputs as differences over `slope`:
  *
  *   V(X) = (y(k+1) - y(k)) / slope + N(X)
  *   d += feedback (u(k-1) - V(X(k-1)) - d)            what the inverse lacks, such as a load
  *   rise = r(k+1) - r(k) + feedback (r(k) - y(k))     the change of y to ask for
  *   u(k) = d + V(X(k) with no rise) + G rise / slope
  *
- * G is the inverse's secant over the rise, held within a factor NN_INVERSE_BOUND of 1, so u always pushes
- * the right way. Rows count only while r moves: what noise and loads do to a loop at rest would teach
- * the network the controller, not the plant. */
+ * G is the inverse's secant over the rise, held within a factor NN_INVERSE_BOUND of 1, so u always
+ * pushes the right way. Rows count only while r moves: what noise and loads do to a loop at rest
+ * would teach the network the controller, not the plant. */
 #ifndef NN_SCHEMES_DIRECT_INVERSE_H
 #define NN_SCHEMES_DIRECT_INVERSE_H
 
@@ -24,17 +24,18 @@
 #include "window.h"
 
 /* ys is y(k-n) .. y(k) and us is u(k-1-m) .. u(k-1), once sample k has been read. */
-#define NN_INVERSE_ROWS_FIELDS(X)                                                             \
-    X(PART, port, nn_port)                                                                    \
-    X(SIZE, output_lags, 1, NN_MOST_LAGS)                                                     \
-    X(SIZE, input_lags, 0, NN_MOST_LAGS)                                                      \
-    X(PART, window, nn_window)                                                                \
-    X(STATE, started, 0)                                                                      \
-    X(STATE, feedforward, 0)                                                                  \
-    X(ARRAY, ys, STATE, s->output_lags + 1)                                                   \
-    X(ARRAY, us, STATE, s->input_lags + 1)                                                    \
-    X(REQUIRE, s->window.learner.net.inputs == 1 + s->output_lags + s->input_lags &&          \
-                   nn_mlp_outputs(&s->window.learner.net) == 1,                               \
+#define NN_INVERSE_ROWS_FIELDS(X)                                           \
+    X(PART, port, nn_port)                                                  \
+    X(SIZE, output_lags, 1, NN_MOST_LAGS)                                   \
+    X(SIZE, input_lags, 0, NN_MOST_LAGS)                                    \
+    X(PART, window, nn_window)                                              \
+    X(STATE, started, 0)                                                    \
+    X(STATE, feedforward, 0)                                                \
+    X(ARRAY, ys, STATE, s->output_lags + 1)                                 \
+    X(ARRAY, us, STATE, s->input_lags + 1)                                  \
+    X(REQUIRE,                                                              \
+      s->window.learner.net.inputs == 1 + s->output_lags + s->input_lags && \
+          nn_mlp_outputs(&s->window.learner.net) == 1,                      \
       "the network takes X and gives one output")
 NN_FIELDS(nn_inverse_rows, NN_INVERSE_ROWS_FIELDS)
 
@@ -51,12 +52,12 @@ NN_INLINE void nn_inverse_rows_write(const nn_inverse_rows *s, int age, nn_real 
 }
 
 /* The rest of a controller T that holds an nn_inverse_rows named `past`. */
-#define NN_INVERSE_FAMILY(T)                                                                  \
-    static inline void T##_follow(T *s, nn_lane u) { nn_port_emit(&s->past.port, u); }        \
-    static inline void T##_refresh(T *s) { T##_follow(s, s->past.port.output); }              \
-    static inline void T##_reset(T *s) {                                                      \
-        T##_clear(s);                                                                         \
-        nn_learner_apply(&s->past.window.learner, 0);                                         \
+#define NN_INVERSE_FAMILY(T)                                                           \
+    static inline void T##_follow(T *s, nn_lane u) { nn_port_emit(&s->past.port, u); } \
+    static inline void T##_refresh(T *s) { T##_follow(s, s->past.port.output); }       \
+    static inline void T##_reset(T *s) {                                               \
+        T##_clear(s);                                                                  \
+        nn_learner_apply(&s->past.window.learner, 0);                                  \
     }
 
 #define NN_INVERSE_TEXTBOOK_FIELDS(X) X(PART, past, nn_inverse_rows)
@@ -85,19 +86,20 @@ NN_CONTROLLER(nn_inverse_textbook, past.port)
 #define NN_INVERSE_TRUST NN_R(4)
 
 /* `motion` is the recent change of r, fading. */
-#define NN_DIRECT_INVERSE_FIELDS(X)             \
-    X(PART, past, nn_inverse_rows)              \
-    X(PART, u_scale, nn_scale)                  \
-    X(PART, y_scale, nn_scale)                  \
-    X(SETTING, slope, 1, -NN_HUGE, NN_HUGE)     \
-    X(SETTING, feedback, 0.4, NN_TINY, 1)       \
-    X(STATE, disturbance, 0)                    \
-    X(STATE, motion, 0)                         \
+#define NN_DIRECT_INVERSE_FIELDS(X)         \
+    X(PART, past, nn_inverse_rows)          \
+    X(PART, u_scale, nn_scale)              \
+    X(PART, y_scale, nn_scale)              \
+    X(SETTING, slope, 1, -NN_HUGE, NN_HUGE) \
+    X(SETTING, feedback, 0.4, NN_TINY, 1)   \
+    X(STATE, disturbance, 0)                \
+    X(STATE, motion, 0)                     \
     X(STATE, last_r, 0)
 NN_FIELDS(nn_direct_inverse, NN_DIRECT_INVERSE_FIELDS)
 
 /* X(k - age) for the guarded law: the rise, the newest y, then older values as differences. */
-NN_INLINE void nn_direct_inverse_write(const nn_direct_inverse *s, int age, nn_real rise, nn_real *x) {
+NN_INLINE void nn_direct_inverse_write(const nn_direct_inverse *s, int age, nn_real rise,
+                                       nn_real *x) {
     nn_inverse_rows_write(&s->past, age, nn_near(rise / s->slope), x);
     for (int32_t i = s->past.output_lags; i > 1; i--) x[i] = nn_near((x[i - 1] - x[i]) / s->slope);
 }
@@ -123,7 +125,8 @@ NN_INLINE void nn_direct_inverse_learn(nn_direct_inverse *s, nn_real applied) {
 
 NN_INLINE nn_lane nn_direct_inverse_update(nn_direct_inverse *s, nn_sample in) {
     nn_inverse_rows *past = &s->past;
-    const nn_real own = past->port.output - past->feedforward, applied = nn_scale_in(&s->u_scale, own);
+    const nn_real own = past->port.output - past->feedforward,
+                  applied = nn_scale_in(&s->u_scale, own);
     const nn_real y = nn_scale_in(&s->y_scale, in.y), r = nn_scale_in(&s->y_scale, in.r);
     const int first = !past->started;
     if (NN_RARELY(first)) {
@@ -134,22 +137,27 @@ NN_INLINE nn_lane nn_direct_inverse_update(nn_direct_inverse *s, nn_sample in) {
     nn_inverse_rows_read(past, y, applied);
     const nn_real risen = y - NN_ARRAY(past, ys)[past->output_lags - 1];
     const nn_real lacking = applied - nn_direct_inverse_of(s, 1, risen);
-    s->disturbance = nn_near(first ? lacking : s->disturbance + s->feedback * (lacking - s->disturbance));
+    s->disturbance =
+        nn_near(first ? lacking : s->disturbance + s->feedback * (lacking - s->disturbance));
     if (past->port.learning > 0 && s->motion > NN_R(0.003)) {
         nn_direct_inverse_learn(s, applied);
         /* What the network has just taken on is no longer lacking. */
-        s->disturbance = nn_near(s->disturbance + applied - nn_direct_inverse_of(s, 1, risen) - lacking);
+        s->disturbance =
+            nn_near(s->disturbance + applied - nn_direct_inverse_of(s, 1, risen) - lacking);
     }
 
     const nn_real wanted = first ? y : s->last_r, change = r - wanted;
     s->last_r = r;
     s->motion = nn_flush(nn_max(nn_min(nn_abs(change), 1), s->motion * (1 - s->feedback)));
     const nn_real rise = change + s->feedback * (wanted - y), rough = nn_near(rise / s->slope);
-    const nn_real resting = nn_direct_inverse_of(s, 0, 0), push = nn_direct_inverse_of(s, 0, rise) - resting;
+    const nn_real resting = nn_direct_inverse_of(s, 0, 0),
+                  push = nn_direct_inverse_of(s, 0, rise) - resting;
     const nn_real least = rough / NN_INVERSE_BOUND, most = rough * NN_INVERSE_BOUND;
-    const nn_real u = s->disturbance + resting + nn_clamp(push, nn_min(least, most), nn_max(least, most));
+    const nn_real u =
+        s->disturbance + resting + nn_clamp(push, nn_min(least, most), nn_max(least, most));
     past->feedforward = in.feedforward;
-    return nn_port_emit(&past->port, nn_scale_moved(&s->u_scale, own, u - applied) + in.feedforward);
+    return nn_port_emit(&past->port,
+                        nn_scale_moved(&s->u_scale, own, u - applied) + in.feedforward);
 }
 
 NN_INVERSE_FAMILY(nn_direct_inverse)

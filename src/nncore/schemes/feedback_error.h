@@ -10,21 +10,22 @@
 #include "feedforward.h"
 
 /* The law T around the PID `Inner`. */
-#define NN_FEEDBACK_ERROR(T, Inner)                                                  \
-    NN_INLINE nn_real T##_update(T *s, nn_sample in) {                                     \
-        const nn_real u = Inner##_update(&s->pid, nn_feedforward_act(&s->learner, &s->pid.loop, in)); \
-        nn_feedforward_watch(&s->learner, &s->pid.loop);                                       \
-        return u;                                                                          \
-    }                                                                                      \
-    static inline void T##_follow(T *s, nn_real u) {                                       \
-        if (u != s->pid.loop.applied) nn_lap_clear(&s->learner.lap);                           \
-        Inner##_follow(&s->pid, u);                                                        \
-    }                                                                                      \
-    static inline void T##_refresh(T *s) { Inner##_refresh(&s->pid); }                     \
-    static inline void T##_reset(T *s) {                                                   \
-        Inner##_reset(&s->pid);                                                            \
-        nn_feedforward_clear(&s->learner); \
-        nn_feedforward_drop(&s->learner);                                              \
+#define NN_FEEDBACK_ERROR(T, Inner)                                                     \
+    NN_INLINE nn_real T##_update(T *s, nn_sample in) {                                  \
+        const nn_real u =                                                               \
+            Inner##_update(&s->pid, nn_feedforward_act(&s->learner, &s->pid.loop, in)); \
+        nn_feedforward_watch(&s->learner, &s->pid.loop);                                \
+        return u;                                                                       \
+    }                                                                                   \
+    static inline void T##_follow(T *s, nn_real u) {                                    \
+        if (u != s->pid.loop.applied) nn_lap_clear(&s->learner.lap);                    \
+        Inner##_follow(&s->pid, u);                                                     \
+    }                                                                                   \
+    static inline void T##_refresh(T *s) { Inner##_refresh(&s->pid); }                  \
+    static inline void T##_reset(T *s) {                                                \
+        Inner##_reset(&s->pid);                                                         \
+        nn_feedforward_clear(&s->learner);                                              \
+        nn_feedforward_drop(&s->learner);                                               \
     }
 
 #define NN_TAUGHT_PID_FIELDS(X) X(PART, learner, nn_feedforward) X(PART, pid, nn_pid)

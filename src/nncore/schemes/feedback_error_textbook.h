@@ -8,13 +8,13 @@
 #include "approximator.h"
 #include "online.h"
 
-#define NN_FEEDBACK_ERROR_TEXTBOOK_FIELDS(X)   \
-    X(PART, port, nn_port)                     \
-    X(PART, network, nn_approximator)          \
-    X(SETTING, kp, 0, -NN_HUGE, NN_HUGE)       \
-    X(SETTING, kd, 0, -NN_HUGE, NN_HUGE)       \
-    X(STATE, e, 0)                             \
-    X(STATE, learnt, 0)                        \
+#define NN_FEEDBACK_ERROR_TEXTBOOK_FIELDS(X) \
+    X(PART, port, nn_port)                   \
+    X(PART, network, nn_approximator)        \
+    X(SETTING, kp, 0, -NN_HUGE, NN_HUGE)     \
+    X(SETTING, kd, 0, -NN_HUGE, NN_HUGE)     \
+    X(STATE, e, 0)                           \
+    X(STATE, learnt, 0)                      \
     X(REQUIRE, nn_approximator_inputs(&s->network) == 1, "the network has one input")
 NN_FIELDS(nn_feedback_error_textbook, NN_FEEDBACK_ERROR_TEXTBOOK_FIELDS)
 
@@ -25,7 +25,8 @@ NN_INLINE nn_real nn_feedback_error_textbook_update(nn_feedback_error_textbook *
     nn_approximator_input(&s->network)[0] = nn_flush(in.r);
     s->learnt = nn_bounded(nn_approximator_run(&s->network));
     const nn_real u = nn_port_emit(&s->port, feedback + s->learnt + in.feedforward);
-    if (s->port.learning > 0) nn_approximator_descend(&s->network, nn_flush(u - s->learnt - in.feedforward));
+    if (s->port.learning > 0)
+        nn_approximator_descend(&s->network, nn_flush(u - s->learnt - in.feedforward));
     return u;
 }
 

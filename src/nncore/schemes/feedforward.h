@@ -7,12 +7,13 @@
  *
  *   [w, c] += rate boldness (the least-squares fit of u_fb to f)
  *
- * f is the weights' inputs, lagged as the loop lags its setpoint, and u_fb the PID's output less the
- * mean of its integral. The first lap finds the ranges. The second finds that lag, sum(e v) / sum(v v),
- * and the PID's own cost, sum |e| / sum |v|. A later lap that costs a tenth more than the best
- * brings back the best weights and halves `boldness`. Each lap adds its gain over the PID to a
- * `credit`; when that runs out, or the motion leaves its ranges, all starts again from zero weights,
- * after a pause that grows with each failure. A jump of the setpoint is left to the PID. */
+ * f is the weights' inputs, lagged as the loop lags its setpoint, and u_fb the PID's output less
+ * the mean of its integral. The first lap finds the ranges. The second finds that lag, sum(e v) /
+ * sum(v v), and the PID's own cost, sum |e| / sum |v|. A later lap that costs a tenth more than the
+ * best brings back the best weights and halves `boldness`. Each lap adds its gain over the PID to a
+ * `credit`; when that runs out, or the motion leaves its ranges, all starts again from zero
+ * weights, after a pause that grows with each failure. A jump of the setpoint is left to the PID.
+ */
 #ifndef NN_SCHEMES_FEEDFORWARD_H
 #define NN_SCHEMES_FEEDFORWARD_H
 
@@ -25,50 +26,50 @@ enum { NN_LAP_RANGING, NN_LAP_MEASURING, NN_LAP_LEARNING };
 
 /* Extremes and sums over the moving samples of a lap. `pulls`, `masses` and `products` are the sums
  * of f u_fb, f and f f^T. */
-#define NN_LAP_FIELDS(X)                        \
+#define NN_LAP_FIELDS(X)               \
     X(SIZE, inputs, 4, 256)            \
-    X(STATE, reversals, 0)                      \
-    X(STATE, samples, 0)                        \
-    X(STATE, least, NN_HUGE)                    \
-    X(STATE, most, -NN_HUGE)                    \
-    X(STATE, fastest, 0)                        \
-    X(STATE, sharpest, 0)                       \
-    X(STATE, worst, 0)                          \
-    X(STATE, effort, 0)                         \
-    X(STATE, error, 0)                          \
-    X(STATE, distance, 0)                       \
-    X(STATE, behind, 0)                         \
-    X(STATE, travel, 0)                         \
-    X(STATE, integral, 0)                       \
-    X(ARRAY, pulls, STATE, s->inputs)           \
-    X(ARRAY, masses, STATE, s->inputs)          \
+    X(STATE, reversals, 0)             \
+    X(STATE, samples, 0)               \
+    X(STATE, least, NN_HUGE)           \
+    X(STATE, most, -NN_HUGE)           \
+    X(STATE, fastest, 0)               \
+    X(STATE, sharpest, 0)              \
+    X(STATE, worst, 0)                 \
+    X(STATE, effort, 0)                \
+    X(STATE, error, 0)                 \
+    X(STATE, distance, 0)              \
+    X(STATE, behind, 0)                \
+    X(STATE, travel, 0)                \
+    X(STATE, integral, 0)              \
+    X(ARRAY, pulls, STATE, s->inputs)  \
+    X(ARRAY, masses, STATE, s->inputs) \
     X(MATRIX, products, STATE, s->inputs, s->inputs, 1)
 NN_FIELDS(nn_lap, NN_LAP_FIELDS)
 
 /* `scales` are 1 / range for x, v and a. u_fb is summed from `level`, the integral's last mean. */
-#define NN_FEEDFORWARD_FIELDS(X)                    \
-    X(PART, basis, nn_rbf)                          \
-    X(PART, lap, nn_lap)                            \
-    X(PART, motion, nn_motion)                      \
-    X(SETTING, rate, 0.5, 0, 1)                     \
-    X(STATE, stage, NN_LAP_RANGING)                 \
-    X(STATE, heading, 1)                            \
-    X(STATE, farthest, 0)                           \
-    X(STATE, centre, 0)                             \
-    X(TUPLE, scales, STATE, 3)                      \
-    X(TUPLE, coefficients, STATE, 3)                \
-    X(ARRAY, best_weights, STATE, s->lap.inputs)    \
-    X(ARRAY, lagged, STATE, s->lap.inputs)          \
-    X(STATE, promptness, 1)                         \
-    X(STATE, r_rate, 0)                             \
-    X(STATE, level, 0)                              \
-    X(STATE, bound, 0)                              \
-    X(STATE, baseline, 0)                           \
-    X(STATE, best, 0)                               \
-    X(STATE, pause, 0)                              \
-    X(STATE, credit, 0)                             \
-    X(STATE, boldness, 1)                           \
-    X(STATE, learnt, 0)                             \
+#define NN_FEEDFORWARD_FIELDS(X)                 \
+    X(PART, basis, nn_rbf)                       \
+    X(PART, lap, nn_lap)                         \
+    X(PART, motion, nn_motion)                   \
+    X(SETTING, rate, 0.5, 0, 1)                  \
+    X(STATE, stage, NN_LAP_RANGING)              \
+    X(STATE, heading, 1)                         \
+    X(STATE, farthest, 0)                        \
+    X(STATE, centre, 0)                          \
+    X(TUPLE, scales, STATE, 3)                   \
+    X(TUPLE, coefficients, STATE, 3)             \
+    X(ARRAY, best_weights, STATE, s->lap.inputs) \
+    X(ARRAY, lagged, STATE, s->lap.inputs)       \
+    X(STATE, promptness, 1)                      \
+    X(STATE, r_rate, 0)                          \
+    X(STATE, level, 0)                           \
+    X(STATE, bound, 0)                           \
+    X(STATE, baseline, 0)                        \
+    X(STATE, best, 0)                            \
+    X(STATE, pause, 0)                           \
+    X(STATE, credit, 0)                          \
+    X(STATE, boldness, 1)                        \
+    X(STATE, learnt, 0)                          \
     X(REQUIRE, s->basis.inputs == 1 && s->basis.units + 3 == s->lap.inputs, "a sum for each weight")
 NN_FIELDS(nn_feedforward, NN_FEEDFORWARD_FIELDS)
 
@@ -139,10 +140,12 @@ NN_KERNEL void nn_feedforward_end_lap(nn_feedforward *s, const nn_port *port) {
     const nn_real half = (lap->most - lap->least) / 2, travel = nn_max(lap->travel, NN_TINY);
     const nn_real cost = nn_clamp(lap->error / nn_max(lap->distance, NN_TINY), NN_TINY, NN_HUGE);
     const nn_real extent = nn_max(lap->most - s->centre, s->centre - lap->least);
-    if (!nn_feedforward_fits(extent, s->scales[0]) || !nn_feedforward_fits(lap->fastest, s->scales[1]))
+    if (!nn_feedforward_fits(extent, s->scales[0]) ||
+        !nn_feedforward_fits(lap->fastest, s->scales[1]))
         nn_feedforward_drop(s);
 
-    /* An error far beyond the motion itself is a wild sample or a lost loop, and teaches nothing. */
+    /* An error far beyond the motion itself is a wild sample or a lost loop, and teaches nothing.
+     */
     const int sound = lap->worst < 8 * half;
     if (s->stage == NN_LAP_RANGING) {
         s->centre = lap->least + half;
@@ -192,7 +195,8 @@ NN_INLINE nn_sample nn_feedforward_act(nn_feedforward *s, nn_loop *loop, nn_samp
     nn_feedforward_inputs(s, f);
     NN_ARRAY(&s->basis, input)[0] = nn_within((in.r - s->centre) * s->scales[0], 1);
     const nn_real *c = s->coefficients;
-    const nn_real learnt = nn_bounded(nn_rbf_run(&s->basis) + c[0] * f[0] + c[1] * f[1] + c[2] * f[2]);
+    const nn_real learnt =
+        nn_bounded(nn_rbf_run(&s->basis) + c[0] * f[0] + c[1] * f[1] + c[2] * f[2]);
     if (NN_RARELY(s->motion.jumped > 0 && loop->ki != 0))
         loop->integral = nn_bounded(loop->integral - (learnt - s->learnt));
     s->learnt = learnt;
@@ -214,14 +218,16 @@ NN_INLINE void nn_feedforward_watch(nn_feedforward *s, const nn_loop *loop) {
     nn_lap *lap = &s->lap;
     if (!(loop->port.learning > 0)) return;
     /* A jump is no part of the motion, and a wild one would leave no reversal large enough. */
-    if (NN_RARELY(s->motion.jumped > 0 && nn_abs(s->motion.changes[0]) > 4 * (lap->most - lap->least)))
+    if (NN_RARELY(s->motion.jumped > 0 &&
+                  nn_abs(s->motion.changes[0]) > 4 * (lap->most - lap->least)))
         nn_lap_clear(lap);
     nn_real *lagged = NN_ARRAY(s, lagged), f[3];
     if (s->motion.speed == 0 && nn_abs(lagged[1]) < NN_R(0.01)) return;
     nn_feedforward_inputs(s, f);
     const nn_real e = nn_within(loop->e * s->scales[0], 16);
     /* With setpoint weights below 1 the PID pushes even at zero error. That part is no error. */
-    const nn_real unseen_p = loop->gains[NN_P] * (1 - loop->setpoint_weight) * (loop->r - s->centre);
+    const nn_real unseen_p =
+        loop->gains[NN_P] * (1 - loop->setpoint_weight) * (loop->r - s->centre);
     const nn_real unseen_d = loop->gains[NN_D] * (1 - loop->derivative_weight) * s->r_rate;
     const nn_real shift = nn_bounded(unseen_p - s->level);
     const nn_real feedback = nn_bounded(loop->port.output - loop->feedforward + shift + unseen_d);

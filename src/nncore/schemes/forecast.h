@@ -1,15 +1,15 @@
 /* What the controllers learnt from data share: where the plant is, where it is going, and where it
  * is wanted. All is standardised. With F the model of narx.h and D its delay, each sample
  *
- *   observes   e = y(k) - F(z(k-1)) - d;  the estimates of y(k), y(k-1) .. and d move by `correction` e
+ *   observes   e = y(k) - F(z(k-1)) - d;  estimates of y(k), y(k-1) .. and d move by `correction` e
  *   predicts   y(k+j) = F(z(k+j-1)) + d for j < D, which inputs already given decide
  *   aims       at r(k+D) .. r(k+D+horizon-1)
  *
- * d stands for all that the model lacks. It rests only where e = 0, so a constant load or model error
- * leaves no offset; and as z holds the inputs really applied, nothing winds up.
+ * d stands for all that the model lacks. It rests only where e = 0, so a constant load or model
+ * error leaves no offset; and as z holds the inputs really applied, nothing winds up.
  *
- * Past the last r given, the aim goes on along its trend (signals.h), fading, so that a ramp or a sine
- * is followed without the lag of the dead time. */
+ * Past the last r given, the aim goes on along its trend (signals.h), fading, so that a ramp or a
+ * sine is followed without the lag of the dead time. */
 #ifndef NN_SCHEMES_FORECAST_H
 #define NN_SCHEMES_FORECAST_H
 
@@ -22,28 +22,30 @@
 /* ys is y(k+1-output_lags) .. y(k+D-1+horizon), and us is u(k-past_inputs) .. u(k-1+horizon).
  * With `finds_rest`, the first sample assumes the input that holds y, in place of u0.
  * A law sets `foreseen` if it has predicted the next output from the input that it gave. */
-#define NN_FORECAST_FIELDS(X)                                                      \
-    X(PART, port, nn_port)                                                         \
-    X(PART, model, nn_narx)                                                        \
-    X(SIZE, horizon, 1, NN_MOST_HORIZON)                                           \
-    X(PART, u_scale, nn_scale)                                                     \
-    X(PART, y_scale, nn_scale)                                                     \
-    X(OPTION, finds_rest, 0, 0, 1)                                                 \
-    X(ARRAY, correction, SETTING, s->model.output_lags + 1)                        \
-    X(STATE, started, 0)                                                           \
-    X(STATE, foreseen, 0)                                                          \
-    X(STATE, tracked, 0)                                                           \
-    X(STATE, disturbance, 0)                                                       \
-    X(STATE, feedforward, 0)                                                       \
-    X(STATE, trend, 0)                                                             \
-    X(PART, wanted, nn_trend)                                                      \
-    X(ARRAY, ys, STATE, s->model.output_lags + s->model.delay - 1 + s->horizon)    \
-    X(ARRAY, us, STATE, s->model.past_inputs + s->horizon)                         \
+#define NN_FORECAST_FIELDS(X)                                                   \
+    X(PART, port, nn_port)                                                      \
+    X(PART, model, nn_narx)                                                     \
+    X(SIZE, horizon, 1, NN_MOST_HORIZON)                                        \
+    X(PART, u_scale, nn_scale)                                                  \
+    X(PART, y_scale, nn_scale)                                                  \
+    X(OPTION, finds_rest, 0, 0, 1)                                              \
+    X(ARRAY, correction, SETTING, s->model.output_lags + 1)                     \
+    X(STATE, started, 0)                                                        \
+    X(STATE, foreseen, 0)                                                       \
+    X(STATE, tracked, 0)                                                        \
+    X(STATE, disturbance, 0)                                                    \
+    X(STATE, feedforward, 0)                                                    \
+    X(STATE, trend, 0)                                                          \
+    X(PART, wanted, nn_trend)                                                   \
+    X(ARRAY, ys, STATE, s->model.output_lags + s->model.delay - 1 + s->horizon) \
+    X(ARRAY, us, STATE, s->model.past_inputs + s->horizon)                      \
     X(ARRAY, aims, STATE, s->horizon)
 NN_FIELDS(nn_forecast, NN_FORECAST_FIELDS)
 
 /* The inputs from u(k) on, which a law writes; [-1] is the last one applied. */
-NN_INLINE nn_real *nn_forecast_plan(nn_forecast *s) { return NN_ARRAY(s, us) + s->model.past_inputs; }
+NN_INLINE nn_real *nn_forecast_plan(nn_forecast *s) {
+    return NN_ARRAY(s, us) + s->model.past_inputs;
+}
 
 /* The outputs from y(k+D) on, which the plan decides. */
 NN_INLINE nn_real *nn_forecast_outcome(nn_forecast *s) {
@@ -73,16 +75,19 @@ static inline void nn_forecast_start(nn_forecast *s, nn_real y) {
     nn_real *ys = NN_ARRAY(s, ys), *us = NN_ARRAY(s, us);
     nn_timeline_fill(ys, model->output_lags, y);
     nn_timeline_fill(us, model->past_inputs + s->horizon, nn_forecast_input(s, s->port.output));
-    s->disturbance = nn_near(y - nn_narx_next(model, ys + model->output_lags - 1, us + model->input_lags - 1));
+    s->disturbance =
+        nn_near(y - nn_narx_next(model, ys + model->output_lags - 1, us + model->input_lags - 1));
     s->started = 1;
 }
 
 NN_INLINE void nn_forecast_observe(nn_forecast *s, nn_real y) {
     const int32_t lags = s->model.output_lags;
-    const nn_real *correction = NN_ARRAY(s, correction), *acting = NN_ARRAY(s, us) + s->model.input_lags - 1;
+    const nn_real *correction = NN_ARRAY(s, correction),
+                  *acting = NN_ARRAY(s, us) + s->model.input_lags - 1;
     nn_real *ys = NN_ARRAY(s, ys);
     const int known = s->foreseen || s->model.delay > 1;
-    nn_real newer = known ? ys[lags] : nn_narx_next(&s->model, ys + lags - 1, acting) + s->disturbance;
+    nn_real newer =
+        known ? ys[lags] : nn_narx_next(&s->model, ys + lags - 1, acting) + s->disturbance;
     s->foreseen = 0;
     const nn_real error = y - newer;
     for (int32_t i = 0; i < lags; i++) {
@@ -142,15 +147,15 @@ NN_INLINE nn_real nn_forecast_output(nn_forecast *s, nn_sample in) {
 }
 
 /* The rest of a controller T that holds an nn_forecast named `forecast`. */
-#define NN_FORECAST_FAMILY(T)                                                   \
-    static inline void T##_follow(T *s, nn_lane u) {                            \
-        nn_port_emit(&s->forecast.port, u);                                     \
-        s->forecast.tracked = 1, s->forecast.foreseen = 0;                                                \
-    }                                                                           \
-    static inline void T##_refresh(T *s) {                                      \
-        nn_port_emit(&s->forecast.port, s->forecast.port.output);               \
-        s->forecast.foreseen = 0;                                               \
-    }                                                                           \
+#define NN_FORECAST_FAMILY(T)                                     \
+    static inline void T##_follow(T *s, nn_lane u) {              \
+        nn_port_emit(&s->forecast.port, u);                       \
+        s->forecast.tracked = 1, s->forecast.foreseen = 0;        \
+    }                                                             \
+    static inline void T##_refresh(T *s) {                        \
+        nn_port_emit(&s->forecast.port, s->forecast.port.output); \
+        s->forecast.foreseen = 0;                                 \
+    }                                                             \
     static inline void T##_reset(T *s) { T##_clear(s); }
 
 #endif

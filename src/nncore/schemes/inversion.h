@@ -1,15 +1,16 @@
 /* Control by inverting the model of forecast.h: NARMA-L2, and direct inverse control from data.
  *
- * Both choose the u that, held for m = `horizon` samples, brings y(k+D-1+m) to a target. With f that
- * output if u stays as it is, which the model's network gives from past values, and w the aims,
+ * Both choose the u that, held for m = `horizon` samples, brings y(k+D-1+m) to a target. With f
+ * that output if u stays as it is, which the model's network gives from past values, and w the
+ * aims,
  *
  *   target = w(k+D-1+m) - remainder (w(k+D-1) - y(k+D-1))
  *   NARMA-L2         y = f + g (u(k) - u(k-1)),  g = direction exp(N(past)),  solved for u(k)
  *   direct inverse   u(k) = u(k-1) + (target - f) direction exp(-N(past, target - f))
  *
- * Written about u(k-1), the law rests only where f = target, however roughly N was fitted; and through
- * the exponential it never divides by zero or pushes the wrong way. A move that the model shows to
- * overshoot is shortened. m is 1 unless that would make u ring. */
+ * Written about u(k-1), the law rests only where f = target, however roughly N was fitted; and
+ * through the exponential it never divides by zero or pushes the wrong way. A move that the model
+ * shows to overshoot is shortened. m is 1 unless that would make u ring. */
 #ifndef NN_SCHEMES_INVERSION_H
 #define NN_SCHEMES_INVERSION_H
 
@@ -18,18 +19,18 @@
 #define NN_CLOSE_ENOUGH NN_R(0.1)
 #define NN_SHORTENINGS 5
 
-/* N takes z with u(k-1) in place of u(k), then for a direct inverse gap / (usual_gap + |gap|), where
- * gap = target - f.
- * Its output is held between least and most, the range that it was fitted over. */
-#define NN_INVERSION_FIELDS(X)                                                                    \
-    X(PART, forecast, nn_forecast)                                                                \
-    X(PART, slope, nn_mlp)                                                                        \
-    X(SETTING, direction, 1, -1, 1)                                                               \
-    X(SETTING, least, 0, -30, 30)                                                                 \
-    X(SETTING, most, 0, -30, 30)                                                                  \
-    X(SETTING, usual_gap, 1, NN_TINY, NN_HUGE)                                                    \
-    X(SETTING, remainder, 0, 0, 1 - NN_EPSILON)                                                   \
-    X(REQUIRE, (uint32_t)(s->slope.inputs - s->forecast.model.regressors) <= 1,                   \
+/* N takes z with u(k-1) in place of u(k), then for a direct inverse gap / (usual_gap + |gap|),
+ * where gap = target - f. Its output is held between least and most, the range that it was fitted
+ * over. */
+#define NN_INVERSION_FIELDS(X)                                                  \
+    X(PART, forecast, nn_forecast)                                              \
+    X(PART, slope, nn_mlp)                                                      \
+    X(SETTING, direction, 1, -1, 1)                                             \
+    X(SETTING, least, 0, -30, 30)                                               \
+    X(SETTING, most, 0, -30, 30)                                                \
+    X(SETTING, usual_gap, 1, NN_TINY, NN_HUGE)                                  \
+    X(SETTING, remainder, 0, 0, 1 - NN_EPSILON)                                 \
+    X(REQUIRE, (uint32_t)(s->slope.inputs - s->forecast.model.regressors) <= 1, \
       "the slope network takes the regressors, and perhaps the gap")
 NN_FIELDS(nn_inversion, NN_INVERSION_FIELDS)
 
@@ -43,11 +44,15 @@ NN_INLINE nn_real nn_inversion_held(nn_forecast *forecast, nn_real u) {
     return y;
 }
 
-/* The plan overshoots the target by `miss`, and the last input falls short by `gap`. This closes in on
- * the input between them by false position, halving the miss of an end that stays (the Illinois rule). */
-NN_KERNEL void nn_inversion_shorten(nn_forecast *forecast, nn_real target, nn_real gap, nn_real miss) {
-    nn_real other = nn_forecast_plan(forecast)[-1], other_miss = -gap, u = nn_forecast_plan(forecast)[0];
-    for (int pass = 0; pass < NN_SHORTENINGS && nn_abs(miss) > NN_CLOSE_ENOUGH * nn_abs(gap); pass++) {
+/* The plan overshoots the target by `miss`, and the last input falls short by `gap`. This closes in
+ * on the input between them by false position, halving the miss of an end that stays (the Illinois
+ * rule). */
+NN_KERNEL void nn_inversion_shorten(nn_forecast *forecast, nn_real target, nn_real gap,
+                                    nn_real miss) {
+    nn_real other = nn_forecast_plan(forecast)[-1], other_miss = -gap,
+            u = nn_forecast_plan(forecast)[0];
+    for (int pass = 0; pass < NN_SHORTENINGS && nn_abs(miss) > NN_CLOSE_ENOUGH * nn_abs(gap);
+         pass++) {
         const nn_real next = u + (other - u) * (miss / (miss - other_miss));
         const nn_real next_miss = nn_inversion_held(forecast, next) - target;
         if ((next_miss > 0) == (miss > 0)) {
@@ -69,11 +74,14 @@ NN_INLINE nn_lane nn_inversion_reach(nn_inversion *s, nn_sample in, nn_real targ
 
     nn_real *input = NN_ARRAY(&s->slope, input);
     for (int32_t i = 0; i < model->regressors; i++) input[i] = nn_narx_regressor(model, y, plan, i);
-    if (s->slope.inputs > model->regressors) input[model->regressors] = gap / (s->usual_gap + nn_abs(gap));
-    const nn_real per_gap = s->direction * nn_exp(-nn_clamp(*nn_mlp_run(&s->slope), s->least, s->most));
+    if (s->slope.inputs > model->regressors)
+        input[model->regressors] = gap / (s->usual_gap + nn_abs(gap));
+    const nn_real per_gap =
+        s->direction * nn_exp(-nn_clamp(*nn_mlp_run(&s->slope), s->least, s->most));
 
     nn_forecast_bounds(forecast, in, &low, &high);
-    const nn_real u = nn_clamp(last + per_gap * gap, low, high), miss = nn_inversion_held(forecast, u) - target;
+    const nn_real u = nn_clamp(last + per_gap * gap, low, high),
+                  miss = nn_inversion_held(forecast, u) - target;
     if (NN_RARELY(miss * gap > NN_CLOSE_ENOUGH * gap * gap) && last >= low && last <= high)
         nn_inversion_shorten(forecast, target, gap, miss);
     forecast->foreseen = 1;

@@ -14,13 +14,15 @@ static inline int nn_learner_alike(const nn_mlp *net, const nn_mlp *start) {
     return alike;
 }
 
-#define NN_LEARNER_FIELDS(X) \
-    X(PART, net, nn_mlp)     \
-    X(PART, start, nn_mlp)   \
-    X(REQUIRE, nn_learner_alike(&s->net, &s->start), "the network has momentum and the shape of its start")
+#define NN_LEARNER_FIELDS(X)                         \
+    X(PART, net, nn_mlp)                             \
+    X(PART, start, nn_mlp)                           \
+    X(REQUIRE, nn_learner_alike(&s->net, &s->start), \
+      "the network has momentum and the shape of its start")
 NN_FIELDS(nn_learner, NN_LEARNER_FIELDS)
 
-/* Moves each value by its step, to within `reach` of its start. The step is left as its momentum. */
+/* Moves each value by its step, to within `reach` of its start. The step is left as its momentum.
+ */
 NN_INLINE void nn_learner_move(nn_vec *values, nn_vec *steps, const nn_vec *start, int32_t length,
                                nn_real momentum, nn_real reach) {
     for (int32_t j = 0; j < length; j++) {
@@ -34,14 +36,16 @@ NN_KERNEL void nn_learner_apply(nn_learner *s, nn_real reach) {
     for (int32_t i = 0; i < s->net.depth; i++) {
         nn_dense *layer = nn_mlp_layer(&s->net, i);
         const nn_dense *start = nn_mlp_layer(&s->start, i);
-        nn_learner_move(NN_VECS(layer, weights), NN_VECS(layer, weight_steps), NN_VECS(start, weights),
-                        (int32_t)nn_dense_weight_vectors(layer), s->net.momentum, reach);
+        nn_learner_move(NN_VECS(layer, weights), NN_VECS(layer, weight_steps),
+                        NN_VECS(start, weights), (int32_t)nn_dense_weight_vectors(layer),
+                        s->net.momentum, reach);
         nn_learner_move(NN_VECS(layer, bias), NN_VECS(layer, bias_steps), NN_VECS(start, bias),
                         NN_VECTORS(layer->outputs), s->net.momentum, reach);
     }
 }
 
-/* After nn_mlp_backward: adds this sample's step to those gathered, and leaves the weights alone. */
+/* After nn_mlp_backward: adds this sample's step to those gathered, and leaves the weights alone.
+ */
 NN_KERNEL void nn_learner_gather(nn_learner *s, nn_real rate) {
     const nn_vec *x = NN_VECS(&s->net, input);
     for (int32_t i = 0; i < s->net.depth; i++) {

@@ -22,25 +22,25 @@
 #include "motion.h"
 #include "online.h"
 
-#define NN_LYAPUNOV_FIELDS(X)                              \
-    X(PART, port, nn_port)                                 \
-    X(PART, basis, nn_rbf)                                 \
-    X(PART, motion, nn_motion)                             \
-    X(ARRAY, start_weights, SETTING, s->basis.units)       \
-    X(SIZE, terms, 1, 64)                                  \
-    X(ARRAY, g_series, SETTING, s->terms)                  \
-    X(SETTING, g_centre, 0, -NN_HUGE, NN_HUGE)             \
-    X(SETTING, per_g, 0, 0, NN_HUGE)                       \
-    X(OPTION, on_errors, 0, 0, 1)                          \
-    X(SETTING, kp, 0, 0, NN_HUGE)                          \
-    X(SETTING, kd, 0, 0, NN_HUGE)                          \
-    X(SETTING, rho, 0, 0, NN_HUGE)                         \
-    X(SETTING, error_weight, 1, 0, NN_HUGE)                \
-    X(SETTING, speed_weight, 1, 0, NN_HUGE)                \
-    X(STATE, started, 0)                                   \
-    X(STATE, r, 0)                                         \
-    X(STATE, y, 0)                                         \
-    X(STATE, estimate, 0)                                  \
+#define NN_LYAPUNOV_FIELDS(X)                        \
+    X(PART, port, nn_port)                           \
+    X(PART, basis, nn_rbf)                           \
+    X(PART, motion, nn_motion)                       \
+    X(ARRAY, start_weights, SETTING, s->basis.units) \
+    X(SIZE, terms, 1, 64)                            \
+    X(ARRAY, g_series, SETTING, s->terms)            \
+    X(SETTING, g_centre, 0, -NN_HUGE, NN_HUGE)       \
+    X(SETTING, per_g, 0, 0, NN_HUGE)                 \
+    X(OPTION, on_errors, 0, 0, 1)                    \
+    X(SETTING, kp, 0, 0, NN_HUGE)                    \
+    X(SETTING, kd, 0, 0, NN_HUGE)                    \
+    X(SETTING, rho, 0, 0, NN_HUGE)                   \
+    X(SETTING, error_weight, 1, 0, NN_HUGE)          \
+    X(SETTING, speed_weight, 1, 0, NN_HUGE)          \
+    X(STATE, started, 0)                             \
+    X(STATE, r, 0)                                   \
+    X(STATE, y, 0)                                   \
+    X(STATE, estimate, 0)                            \
     X(REQUIRE, s->basis.inputs == 2, "the basis has two inputs")
 NN_FIELDS(nn_lyapunov_textbook, NN_LYAPUNOV_FIELDS)
 
@@ -56,9 +56,11 @@ NN_INLINE nn_tracking nn_lyapunov_sense(nn_lyapunov_textbook *s, nn_sample in) {
     now.dt = in.dt > 10 * s->port.dt ? s->port.dt : in.dt;
     const nn_real per_time = 1 / nn_max(in.dt, s->port.dt / 2);
     nn_motion_sense(&s->motion, r - s->r);
-    now.r_speed = in.more_r.count > 0 ? in.more_r.values[0] : nn_bounded(s->motion.speed * per_time);
-    now.r_acceleration = in.more_r.count > 1 ? in.more_r.values[1]
-                                             : nn_bounded(s->motion.acceleration * per_time * per_time);
+    now.r_speed =
+        in.more_r.count > 0 ? in.more_r.values[0] : nn_bounded(s->motion.speed * per_time);
+    now.r_acceleration = in.more_r.count > 1
+                             ? in.more_r.values[1]
+                             : nn_bounded(s->motion.acceleration * per_time * per_time);
     now.speed = nn_flush(in.more_y.count ? in.more_y.values[0] : nn_bounded((y - s->y) * per_time));
     now.y = s->y = y;
     now.e = (s->r = r) - y;
@@ -88,7 +90,8 @@ NN_INLINE void nn_lyapunov_look(nn_rbf *basis, nn_real position, nn_real speed) 
 
 /* w.h with the present weights. */
 NN_INLINE nn_real nn_lyapunov_recall(const nn_rbf *basis) {
-    return nn_bounded(nn_dot(NN_VECS(basis, weights), NN_VECS(basis, hidden), NN_VECTORS(basis->units)));
+    return nn_bounded(
+        nn_dot(NN_VECS(basis, weights), NN_VECS(basis, hidden), NN_VECTORS(basis->units)));
 }
 
 NN_INLINE nn_real nn_lyapunov_demand(const nn_lyapunov_textbook *s, nn_tracking now, nn_real push) {
@@ -97,14 +100,18 @@ NN_INLINE nn_real nn_lyapunov_demand(const nn_lyapunov_textbook *s, nn_tracking 
 
 NN_INLINE nn_real nn_lyapunov_textbook_update(nn_lyapunov_textbook *s, nn_sample in) {
     const nn_tracking now = nn_lyapunov_sense(s, in);
-    nn_lyapunov_look(&s->basis, s->on_errors ? now.e : now.y, s->on_errors ? now.e_speed : now.speed);
-    if (s->port.learning > 0) nn_rbf_step(&s->basis, nn_bounded(-now.dt * s->basis.rate * now.surface));
+    nn_lyapunov_look(&s->basis, s->on_errors ? now.e : now.y,
+                     s->on_errors ? now.e_speed : now.speed);
+    if (s->port.learning > 0)
+        nn_rbf_step(&s->basis, nn_bounded(-now.dt * s->basis.rate * now.surface));
     s->estimate = nn_lyapunov_recall(&s->basis);
     const nn_real demand = nn_lyapunov_demand(s, now, nn_sign(now.surface));
     return nn_port_emit(&s->port, demand / nn_lyapunov_gain(s, now.y) + in.feedforward);
 }
 
-static inline void nn_lyapunov_textbook_follow(nn_lyapunov_textbook *s, nn_real u) { nn_port_emit(&s->port, u); }
+static inline void nn_lyapunov_textbook_follow(nn_lyapunov_textbook *s, nn_real u) {
+    nn_port_emit(&s->port, u);
+}
 
 static inline void nn_lyapunov_textbook_forget(nn_lyapunov_textbook *s) {
     nn_copy_units(NN_VECS(&s->basis, weights), NN_ARRAY(s, start_weights), s->basis.units);
@@ -114,15 +121,15 @@ NN_SCHEME(nn_lyapunov_textbook, port)
 NN_CONTROLLER(nn_lyapunov_textbook, port)
 
 /* `excess` is what the limits took off g u; u is counted from u0. */
-#define NN_GUARDED_LYAPUNOV_FIELDS(X)                  \
-    X(PART, law, nn_lyapunov_textbook)                 \
-    X(SETTING, y_centre, 0, -NN_HUGE, NN_HUGE)         \
-    X(SETTING, per_y, 1, NN_TINY, NN_HUGE)             \
-    X(SETTING, per_speed, 1, NN_TINY, NN_HUGE)         \
-    X(SETTING, layer, 1, NN_TINY, NN_HUGE)             \
-    X(SETTING, bound, 1, NN_TINY, NN_HUGE)             \
-    X(STATE, offset, 0)                                \
-    X(STATE, excess, 0)                                \
+#define NN_GUARDED_LYAPUNOV_FIELDS(X)          \
+    X(PART, law, nn_lyapunov_textbook)         \
+    X(SETTING, y_centre, 0, -NN_HUGE, NN_HUGE) \
+    X(SETTING, per_y, 1, NN_TINY, NN_HUGE)     \
+    X(SETTING, per_speed, 1, NN_TINY, NN_HUGE) \
+    X(SETTING, layer, 1, NN_TINY, NN_HUGE)     \
+    X(SETTING, bound, 1, NN_TINY, NN_HUGE)     \
+    X(STATE, offset, 0)                        \
+    X(STATE, excess, 0)                        \
     X(STATE, applied, s->law.port.output)
 NN_FIELDS(nn_lyapunov, NN_GUARDED_LYAPUNOV_FIELDS)
 
@@ -131,7 +138,8 @@ NN_INLINE nn_real nn_lyapunov_update(nn_lyapunov *s, nn_sample in) {
     nn_rbf *basis = &law->basis;
     const nn_tracking now = nn_lyapunov_sense(law, in);
     const nn_real position = (now.y - s->y_centre) * s->per_y, speed = now.speed * s->per_speed;
-    const nn_real astray = nn_max(nn_max(nn_abs(position), nn_abs(speed)), nn_abs(now.e * s->per_y));
+    const nn_real astray =
+        nn_max(nn_max(nn_abs(position), nn_abs(speed)), nn_abs(now.e * s->per_y));
     nn_lyapunov_look(basis, nn_within(position, 1), nn_within(speed, 1));
     if (s->excess * now.surface <= 0) {
         const nn_real change = -now.dt * basis->rate * nn_within(now.surface, 16 * s->layer);
@@ -139,7 +147,9 @@ NN_INLINE nn_real nn_lyapunov_update(nn_lyapunov *s, nn_sample in) {
         const int informative = now.r_speed != 0 || nn_abs(now.surface) > s->layer;
         if (law->port.learning > 0 && informative && astray < NN_ONLINE_REACH) {
             const int32_t length = NN_VECTORS(basis->units);
-            nn_rbf_step(basis, change / nn_max(nn_dot(NN_VECS(basis, hidden), NN_VECS(basis, hidden), length), 1));
+            nn_rbf_step(
+                basis,
+                change / nn_max(nn_dot(NN_VECS(basis, hidden), NN_VECS(basis, hidden), length), 1));
             nn_clamp_vectors(NN_VECS(basis, weights), length, s->bound);
         }
     }
@@ -155,15 +165,14 @@ NN_INLINE nn_real nn_lyapunov_update(nn_lyapunov *s, nn_sample in) {
 static inline void nn_lyapunov_follow(nn_lyapunov *s, nn_real u) {
     if (u == s->applied) return;
     const nn_real before = s->law.port.output;
-    const nn_real gap = nn_lyapunov_gain(&s->law, s->law.y) * (nn_port_emit(&s->law.port, u) - before);
+    const nn_real gap =
+        nn_lyapunov_gain(&s->law, s->law.y) * (nn_port_emit(&s->law.port, u) - before);
     s->offset = nn_within(s->offset - gap + s->excess, s->bound);
     s->excess = 0;
     s->applied = u;
 }
 
-static inline void nn_lyapunov_forget(nn_lyapunov *s) {
-    nn_lyapunov_textbook_forget(&s->law);
-}
+static inline void nn_lyapunov_forget(nn_lyapunov *s) { nn_lyapunov_textbook_forget(&s->law); }
 
 NN_SCHEME(nn_lyapunov, law.port)
 NN_CONTROLLER(nn_lyapunov, law.port)

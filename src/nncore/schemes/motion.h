@@ -7,10 +7,10 @@
 
 #include "../base/fields.h"
 
-#define NN_MOTION_FIELDS(X)     \
-    X(STATE, speed, 0)          \
-    X(STATE, acceleration, 0)   \
-    X(STATE, jumped, 0)         \
+#define NN_MOTION_FIELDS(X)   \
+    X(STATE, speed, 0)        \
+    X(STATE, acceleration, 0) \
+    X(STATE, jumped, 0)       \
     X(TUPLE, changes, STATE, 2)
 NN_FIELDS(nn_motion, NN_MOTION_FIELDS)
 

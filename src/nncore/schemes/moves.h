@@ -4,7 +4,8 @@
  *   with low <= x_i <= high and |x_i - x_(i-1)| <= rate; x_(-1) is fixed.
  *
  * An active rate limit ties x_i to the one before it, and an active bound pins it, so the free
- * variables are runs of x that move together. Every iterate is feasible, so stopping early is safe. */
+ * variables are runs of x that move together. Every iterate is feasible, so stopping early is safe.
+ */
 #ifndef NN_SCHEMES_MOVES_H
 #define NN_SCHEMES_MOVES_H
 
@@ -16,17 +17,18 @@ typedef struct {
     nn_real low, high, rate;
 } nn_move_limits;
 
-/* `tie` and `pin` are the side of each active constraint, or 0. `run` is -1 for what cannot move. */
+/* `tie` and `pin` are the side of each active constraint, or 0. `run` is -1 for what cannot move.
+ */
 typedef struct {
     int8_t tie[NN_MOST_MOVES], pin[NN_MOST_MOVES], run[NN_MOST_MOVES];
 } nn_active_set;
 
 /* `curvature` is H. `pull` is kept as minus the gradient at x. */
-#define NN_MOVES_FIELDS(X)                                  \
-    X(SIZE, count, 1, NN_MOST_MOVES)                        \
-    X(MATRIX, curvature, SCRATCH, s->count, s->count, 1)    \
-    X(ARRAY, reduced, SCRATCH, s->count * s->count)         \
-    X(ARRAY, pull, SCRATCH, s->count)                       \
+#define NN_MOVES_FIELDS(X)                               \
+    X(SIZE, count, 1, NN_MOST_MOVES)                     \
+    X(MATRIX, curvature, SCRATCH, s->count, s->count, 1) \
+    X(ARRAY, reduced, SCRATCH, s->count * s->count)      \
+    X(ARRAY, pull, SCRATCH, s->count)                    \
     X(ARRAY, step, SCRATCH, s->count)
 NN_FIELDS(nn_moves, NN_MOVES_FIELDS)
 
@@ -37,11 +39,13 @@ NN_INLINE nn_real *nn_moves_row(nn_moves *s, int32_t i) {
 /* Brings x within the limits, from first to last. The bounds win over the rate. */
 NN_INLINE void nn_moves_confine(nn_real *x, int32_t count, nn_move_limits limits) {
     for (int32_t i = 0; i < count; i++)
-        x[i] = nn_clamp(nn_clamp(x[i], x[i - 1] - limits.rate, x[i - 1] + limits.rate), limits.low, limits.high);
+        x[i] = nn_clamp(nn_clamp(x[i], x[i - 1] - limits.rate, x[i - 1] + limits.rate), limits.low,
+                        limits.high);
 }
 
 /* The constraints that x stands on, without any that the others imply. */
-static inline void nn_moves_touching(nn_active_set *set, const nn_real *x, int32_t count, nn_move_limits limits) {
+static inline void nn_moves_touching(nn_active_set *set, const nn_real *x, int32_t count,
+                                     nn_move_limits limits) {
     int fixed = 1;
     for (int32_t i = 0; i < count; i++) {
         set->tie[i] = (int8_t)((x[i] >= x[i - 1] + limits.rate) - (x[i] <= x[i - 1] - limits.rate));
@@ -72,7 +76,8 @@ static inline void nn_moves_newton(nn_moves *s, const nn_active_set *set, int32_
         if (set->run[i] < 0) continue;
         b[set->run[i]] += NN_ARRAY(s, pull)[i];
         for (int32_t j = 0; j < s->count; j++)
-            if (set->run[j] >= set->run[i]) a[set->run[i] * runs + set->run[j]] += nn_moves_row(s, i)[j];
+            if (set->run[j] >= set->run[i])
+                a[set->run[i] * runs + set->run[j]] += nn_moves_row(s, i)[j];
     }
     for (int32_t i = 0; i < runs; i++) {
         nn_real *row = a + i * runs;
@@ -87,11 +92,14 @@ static inline void nn_moves_newton(nn_moves *s, const nn_active_set *set, int32_
         for (int32_t j = i + 1; j < runs; j++) b[i] -= a[i * runs + j] * b[j];
         b[i] *= a[i * runs + i];
     }
-    for (int32_t i = 0; i < s->count; i++) NN_ARRAY(s, step)[i] = set->run[i] < 0 ? 0 : b[set->run[i]];
+    for (int32_t i = 0; i < s->count; i++)
+        NN_ARRAY(s, step)[i] = set->run[i] < 0 ? 0 : b[set->run[i]];
 }
 
-/* Goes along the step as far as the limits allow. If one stops it, adds it to the set and gives 1. */
-static inline int nn_moves_advance(nn_moves *s, nn_active_set *set, nn_real *x, nn_move_limits limits) {
+/* Goes along the step as far as the limits allow. If one stops it, adds it to the set and gives 1.
+ */
+static inline int nn_moves_advance(nn_moves *s, nn_active_set *set, nn_real *x,
+                                   nn_move_limits limits) {
     nn_real *step = NN_ARRAY(s, step), share = 1;
     int8_t *blocker = NULL, side = 0;
     for (int32_t i = 0; i < s->count; i++) {
@@ -129,7 +137,8 @@ static inline int nn_moves_release(const nn_moves *s, nn_active_set *set) {
         for (int32_t i = first; i < end; before += pull[i++]) {
             const nn_real on_tie = set->tie[i] * (i <= pinned ? -before : total - before);
             if (on_tie < hardest) hardest = on_tie, released = set->tie + i;
-            if (set->pin[i] * total < hardest) hardest = set->pin[i] * total, released = set->pin + i;
+            if (set->pin[i] * total < hardest)
+                hardest = set->pin[i] * total, released = set->pin + i;
         }
     }
     if (released) *released = 0;

@@ -11,22 +11,23 @@
 #include "../networks/mlp.h"
 #include "signals.h"
 
-#define NN_NARX_FIELDS(X)                                                                       \
-    X(SIZE, output_lags, 1, NN_MOST_LAGS)                                                       \
-    X(SIZE, input_lags, 1, NN_MOST_LAGS)                                                        \
-    X(SIZE, delay, 1, NN_MOST_DELAY)                                                            \
-    X(LAYOUT, regressors, s->output_lags + s->input_lags)                                       \
-    X(LAYOUT, past_inputs, s->input_lags + s->delay - 1)                                        \
-    X(PART, net, nn_mlp)                                                                        \
-    X(ARRAY, bypass, SETTING, s->regressors)                                                    \
-    X(ARRAY, outside, SETTING, s->regressors)                                                   \
-    X(ARRAY, middle, SETTING, s->regressors)                                                    \
-    X(ARRAY, reach, SETTING, s->regressors)                                                     \
-    X(REQUIRE, s->net.inputs == s->regressors && nn_mlp_outputs(&s->net) == 1,                  \
+#define NN_NARX_FIELDS(X)                                                      \
+    X(SIZE, output_lags, 1, NN_MOST_LAGS)                                      \
+    X(SIZE, input_lags, 1, NN_MOST_LAGS)                                       \
+    X(SIZE, delay, 1, NN_MOST_DELAY)                                           \
+    X(LAYOUT, regressors, s->output_lags + s->input_lags)                      \
+    X(LAYOUT, past_inputs, s->input_lags + s->delay - 1)                       \
+    X(PART, net, nn_mlp)                                                       \
+    X(ARRAY, bypass, SETTING, s->regressors)                                   \
+    X(ARRAY, outside, SETTING, s->regressors)                                  \
+    X(ARRAY, middle, SETTING, s->regressors)                                   \
+    X(ARRAY, reach, SETTING, s->regressors)                                    \
+    X(REQUIRE, s->net.inputs == s->regressors && nn_mlp_outputs(&s->net) == 1, \
       "the network takes the regressors and gives one output")
 NN_FIELDS(nn_narx, NN_NARX_FIELDS)
 
-NN_INLINE nn_real nn_narx_regressor(const nn_narx *s, const nn_real *y, const nn_real *u, int32_t i) {
+NN_INLINE nn_real nn_narx_regressor(const nn_narx *s, const nn_real *y, const nn_real *u,
+                                    int32_t i) {
     return i < s->output_lags ? y[-i] : u[s->output_lags - i];
 }
 
@@ -68,9 +69,9 @@ static inline nn_real nn_narx_rest(nn_narx *s, nn_real y, nn_real low, nn_real h
 }
 
 /* The model as a plant, on which controllers are designed. */
-#define NN_NARX_PLANT_FIELDS(X)                  \
-    X(PART, model, nn_narx)                      \
-    X(ARRAY, ys, STATE, s->model.output_lags)    \
+#define NN_NARX_PLANT_FIELDS(X)               \
+    X(PART, model, nn_narx)                   \
+    X(ARRAY, ys, STATE, s->model.output_lags) \
     X(ARRAY, us, STATE, s->model.past_inputs)
 NN_FIELDS(nn_narx_plant, NN_NARX_PLANT_FIELDS)
 
@@ -84,12 +85,13 @@ static inline void nn_narx_plant_advance(nn_narx_plant *s, const nn_real *u) {
     nn_narx *model = &s->model;
     nn_timeline_push(NN_ARRAY(s, us), model->past_inputs, *u);
     const nn_real *acting = NN_ARRAY(s, us) + model->input_lags - 1;
-    nn_timeline_push(NN_ARRAY(s, ys), model->output_lags, nn_narx_next(model, nn_narx_plant_output(s), acting));
+    nn_timeline_push(NN_ARRAY(s, ys), model->output_lags,
+                     nn_narx_next(model, nn_narx_plant_output(s), acting));
 }
 
 /* F and its slopes for rows of z. */
-static inline void nn_narx_plant_evaluate(nn_narx_plant *s, int64_t rows, const nn_real *z, nn_real *next,
-                                          nn_real *slopes) {
+static inline void nn_narx_plant_evaluate(nn_narx_plant *s, int64_t rows, const nn_real *z,
+                                          nn_real *next, nn_real *slopes) {
     nn_narx *model = &s->model;
     nn_real line[2 * NN_MOST_LAGS];
     const nn_real *y = line + model->regressors - 1, *u = line + model->input_lags - 1;
@@ -100,16 +102,16 @@ static inline void nn_narx_plant_evaluate(nn_narx_plant *s, int64_t rows, const 
     }
 }
 
-static inline void nn_narx_plant_rests(nn_narx_plant *s, int64_t rows, const nn_real *y, nn_real low,
-                                       nn_real high, nn_real *u) {
+static inline void nn_narx_plant_rests(nn_narx_plant *s, int64_t rows, const nn_real *y,
+                                       nn_real low, nn_real high, nn_real *u) {
     for (int64_t i = 0; i < rows; i++) u[i] = nn_narx_rest(&s->model, y[i], low, high);
 }
 
-#define NN_NARX_PLANT_VERBS(X, A)                                                           \
-    X(ACTION, nn_narx_plant_evaluate,                                                       \
-      A(COUNT, rows) A(IN, z, rows * s->model.regressors) A(OUT, next, rows)                \
-          A(OUT, slopes, rows * s->model.regressors))                                       \
-    X(ACTION, nn_narx_plant_rests,                                                          \
+#define NN_NARX_PLANT_VERBS(X, A)                                            \
+    X(ACTION, nn_narx_plant_evaluate,                                        \
+      A(COUNT, rows) A(IN, z, rows * s->model.regressors) A(OUT, next, rows) \
+          A(OUT, slopes, rows * s->model.regressors))                        \
+    X(ACTION, nn_narx_plant_rests,                                           \
       A(COUNT, rows) A(IN, y, rows) A(NUMBER, low) A(NUMBER, high) A(OUT, u, rows))
 
 NN_PLANT(nn_narx_plant)

@@ -22,23 +22,23 @@
 
 /* `slope` is the plant's dy(k+1)/du(k) at the start. `u` is the last input as it was applied, and
  * `excess` what was taken off it. */
-#define NN_ONLINE_FIELDS(X)                        \
-    X(PART, port, nn_port)                         \
-    X(PART, restraint, nn_restraint)               \
-    X(SETTING, y_centre, 0, -NN_HUGE, NN_HUGE)     \
-    X(SETTING, per_y, 1, NN_TINY, NN_HUGE)         \
-    X(SETTING, u_centre, 0, -NN_HUGE, NN_HUGE)     \
-    X(SETTING, u_unit, 1, -NN_HUGE, NN_HUGE)       \
-    X(SETTING, slope, 1, NN_TINY, NN_HUGE)         \
-    X(SETTING, pole, 0, 0, 1)                      \
-    X(SETTING, rate, 0.2, 0, 1)                    \
-    X(STATE, started, 0)                           \
-    X(STATE, y, 0)                                 \
-    X(STATE, u, 0)                                 \
-    X(STATE, excess, 0)                            \
-    X(STATE, applied, s->port.output)              \
-    X(STATE, aim, 0)                               \
-    X(STATE, offset, 0)                            \
+#define NN_ONLINE_FIELDS(X)                    \
+    X(PART, port, nn_port)                     \
+    X(PART, restraint, nn_restraint)           \
+    X(SETTING, y_centre, 0, -NN_HUGE, NN_HUGE) \
+    X(SETTING, per_y, 1, NN_TINY, NN_HUGE)     \
+    X(SETTING, u_centre, 0, -NN_HUGE, NN_HUGE) \
+    X(SETTING, u_unit, 1, -NN_HUGE, NN_HUGE)   \
+    X(SETTING, slope, 1, NN_TINY, NN_HUGE)     \
+    X(SETTING, pole, 0, 0, 1)                  \
+    X(SETTING, rate, 0.2, 0, 1)                \
+    X(STATE, started, 0)                       \
+    X(STATE, y, 0)                             \
+    X(STATE, u, 0)                             \
+    X(STATE, excess, 0)                        \
+    X(STATE, applied, s->port.output)          \
+    X(STATE, aim, 0)                           \
+    X(STATE, offset, 0)                        \
     X(STATE, motion, 0)
 NN_FIELDS(nn_online, NN_ONLINE_FIELDS)
 
@@ -79,7 +79,8 @@ NN_INLINE nn_real nn_online_act(nn_online *s, nn_real asked, nn_real feedforward
     s->applied = nn_port_emit(&s->port, wanted);
     s->excess = 0;
     if (s->applied != wanted) {
-        const nn_real u = nn_within((s->applied - feedforward - s->u_centre) / s->u_unit, NN_ONLINE_REACH);
+        const nn_real u =
+            nn_within((s->applied - feedforward - s->u_centre) / s->u_unit, NN_ONLINE_REACH);
         s->excess = nn_within(s->u - u, NN_HUGE);
         s->u = u;
     }
@@ -90,15 +91,17 @@ NN_INLINE nn_real nn_online_act(nn_online *s, nn_real asked, nn_real feedforward
 static inline void nn_online_follow(nn_online *s, nn_real u) {
     if (u == s->applied) return;
     const nn_real gap = nn_within((u - s->applied) / s->u_unit, NN_ONLINE_REACH);
-    s->offset += (nn_port_emit(&s->port, u) - nn_clamp(s->applied, s->port.low, s->port.high)) / s->u_unit - s->excess;
+    s->offset +=
+        (nn_port_emit(&s->port, u) - nn_clamp(s->applied, s->port.low, s->port.high)) / s->u_unit -
+        s->excess;
     s->offset = nn_within(s->offset, 16 * NN_ONLINE_WEIGHT);
     s->u = nn_within(s->u + gap, NN_ONLINE_REACH);
     s->excess = s->motion = s->restraint.strikes = s->restraint.waited = 0;
     s->applied = u;
 }
 
-/* The rest of what NN_CONTROLLER asks of a law T with an nn_port at `port`, and a T_forget that puts
- * back its starting weights. */
+/* The rest of what NN_CONTROLLER asks of a law T with an nn_port at `port`, and a T_forget that
+ * puts back its starting weights. */
 #define NN_SCHEME(T, port)                                                           \
     static inline void T##_refresh(T *s) { nn_port_emit(&s->port, s->port.output); } \
     static inline void T##_reset(T *s) {                                             \

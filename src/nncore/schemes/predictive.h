@@ -1,13 +1,15 @@
-/* Receding-horizon control on the model of forecast.h. Each sample it minimises, on standardised signals,
+/* Receding-horizon control on the model of forecast.h. Each sample it minimises, on standardised
+ * signals,
  *
  *   J = sum_(j < horizon) (aim_j - y(k+D+j))^2 + move_weight sum_(j < moves) (u(k+j) - u(k+j-1))^2
  *
  * within the limits on u and its rate, with u held after the last move, and applies u(k).
  *
- * Gauss-Newton starts from the last plan. An iteration runs the model along a trial plan, then either
- * keeps it and solves the programme of moves.h about it, or goes back part of the way. The plan is always
- * feasible and never worse than the warm start, so `iterations` caps the time of a step at no risk.
- * One constant plan is tried too, at another level each sample, so that no local minimum holds for long. */
+ * Gauss-Newton starts from the last plan. An iteration runs the model along a trial plan, then
+ * either keeps it and solves the programme of moves.h about it, or goes back part of the way. The
+ * plan is always feasible and never worse than the warm start, so `iterations` caps the time of a
+ * step at no risk. One constant plan is tried too, at another level each sample, so that no local
+ * minimum holds for long. */
 #ifndef NN_SCHEMES_PREDICTIVE_H
 #define NN_SCHEMES_PREDICTIVE_H
 
@@ -19,15 +21,15 @@
 #define NN_PLAN_TOLERANCE NN_R(1e-3)
 
 /* A rate_limit of 0 is none. Row j of `effects` is d y(k+D+j) / d plan. */
-#define NN_PREDICTIVE_FIELDS(X)                                                   \
-    X(PART, forecast, nn_forecast)                                                \
-    X(PART, moves, nn_moves)                                                      \
-    X(OPTION, iterations, 6, 1, 1000)                                             \
-    X(SETTING, move_weight, 0.01, 1e-9, 1e9)                                      \
-    X(SETTING, rate_limit, 0, 0, NN_HUGE)                                         \
-    X(INDEX, probe, NN_PROBE_LEVELS)                                              \
-    X(STATE, iterations_used, 0)                                                  \
-    X(MATRIX, effects, SCRATCH, s->forecast.horizon, s->moves.count, 1)           \
+#define NN_PREDICTIVE_FIELDS(X)                                         \
+    X(PART, forecast, nn_forecast)                                      \
+    X(PART, moves, nn_moves)                                            \
+    X(OPTION, iterations, 6, 1, 1000)                                   \
+    X(SETTING, move_weight, 0.01, 1e-9, 1e9)                            \
+    X(SETTING, rate_limit, 0, 0, NN_HUGE)                               \
+    X(INDEX, probe, NN_PROBE_LEVELS)                                    \
+    X(STATE, iterations_used, 0)                                        \
+    X(MATRIX, effects, SCRATCH, s->forecast.horizon, s->moves.count, 1) \
     X(REQUIRE, s->moves.count <= s->forecast.horizon, "the moves lie within the horizon")
 NN_FIELDS(nn_predictive, NN_PREDICTIVE_FIELDS)
 
@@ -37,14 +39,17 @@ NN_INLINE void nn_predictive_differentiate(nn_predictive *s, int32_t j) {
     nn_narx *model = &forecast->model;
     const int32_t last = s->moves.count - 1, length = NN_VECTORS(s->moves.count);
     nn_real slopes[2 * NN_MOST_LAGS];
-    nn_narx_slopes(model, nn_forecast_outcome(forecast) + j - 1, nn_forecast_plan(forecast) + j, slopes);
+    nn_narx_slopes(model, nn_forecast_outcome(forecast) + j - 1, nn_forecast_plan(forecast) + j,
+                   slopes);
     nn_vec *row = NN_VECS(s, effects) + j * length;
     for (int32_t v = 0; v < length; v++) {
         const nn_vec move = nn_vec_positions() + NN_R(v * NN_UNITS);
         nn_vec sum = nn_splat(NN_R(0));
-        for (int32_t i = 0; i < model->output_lags && i < j; i++) sum += slopes[i] * row[v - (i + 1) * length];
+        for (int32_t i = 0; i < model->output_lags && i < j; i++)
+            sum += slopes[i] * row[v - (i + 1) * length];
         for (int32_t i = 0; i < model->input_lags && i <= j; i++)
-            sum += nn_vec_select(move == NN_R(j - i < last ? j - i : last), slopes[model->output_lags + i], 0);
+            sum += nn_vec_select(move == NN_R(j - i < last ? j - i : last),
+                                 slopes[model->output_lags + i], 0);
         row[v] = nn_vec_flush(nn_vec_clamp(sum, -NN_FAR * NN_FAR, NN_FAR * NN_FAR));
     }
 }
@@ -76,7 +81,8 @@ NN_KERNEL void nn_predictive_linearise(nn_predictive *s) {
     for (int32_t j = 0; j < forecast->horizon; j++) {
         const nn_vec *row = NN_VECS(s, effects) + j * length;
         const nn_real error = NN_ARRAY(forecast, aims)[j] - nn_forecast_outcome(forecast)[j];
-        nn_step_lines(curvature, NULL, (const nn_real *)row, row, j < count ? j + 1 : count, length, 1, 0);
+        nn_step_lines(curvature, NULL, (const nn_real *)row, row, j < count ? j + 1 : count, length,
+                      1, 0);
         for (int32_t v = 0; v < length; v++) pull[v] += error * row[v];
     }
     for (int32_t i = 0; i < count; i++) {
@@ -104,7 +110,8 @@ static inline nn_real nn_predictive_begin(nn_predictive *s, nn_move_limits limit
     const nn_real share = NN_R(2 * s->probe + 1) / NN_PROBE_LEVELS - 1;
     nn_plan_copy(warm, plan, count);
     nn_timeline_fill(plan, count,
-                     NN_ARRAY(model, middle)[model->output_lags] + share * NN_ARRAY(model, reach)[model->output_lags]);
+                     NN_ARRAY(model, middle)[model->output_lags] +
+                         share * NN_ARRAY(model, reach)[model->output_lags]);
     const nn_real rival = nn_predictive_try(s, limits, 0);
     nn_plan_copy(constant, plan, count);
     nn_plan_copy(plan, warm, count);
@@ -142,13 +149,16 @@ NN_KERNEL void nn_predictive_optimise(nn_predictive *s, nn_move_limits limits) {
 NN_INLINE nn_lane nn_predictive_update(nn_predictive *s, nn_sample in) {
     nn_forecast *forecast = &s->forecast;
     nn_forecast_sense(forecast, in);
-    const nn_real most = s->rate_limit > 0 ? s->rate_limit * in.dt : NN_HUGE, last = forecast->port.output;
+    const nn_real most = s->rate_limit > 0 ? s->rate_limit * in.dt : NN_HUGE,
+                  last = forecast->port.output;
     nn_move_limits limits = {0, 0, nn_min(most / forecast->u_scale.spread, 2 * NN_FAR)};
     nn_forecast_bounds(forecast, in, &limits.low, &limits.high);
     nn_predictive_optimise(s, limits);
     nn_real *plan = nn_forecast_plan(forecast);
-    nn_timeline_fill(plan + s->moves.count, forecast->horizon - s->moves.count, plan[s->moves.count - 1]);
-    return nn_port_emit(&forecast->port, nn_clamp(nn_forecast_output(forecast, in), last - most, last + most));
+    nn_timeline_fill(plan + s->moves.count, forecast->horizon - s->moves.count,
+                     plan[s->moves.count - 1]);
+    return nn_port_emit(&forecast->port,
+                        nn_clamp(nn_forecast_output(forecast, in), last - most, last + most));
 }
 
 NN_FORECAST_FAMILY(nn_predictive)

@@ -1,4 +1,5 @@
-/* Model-reference control learnt from data. The reference model is a lag behind the plant's dead time:
+/* Model-reference control learnt from data. The reference model is a lag behind the plant's dead
+ * time:
  *
  *   aim(k+1) = pole aim(k) + (1 - pole) r;   y(k+D) should be aim(k+1)
  *
@@ -9,9 +10,9 @@
 
 #include "inversion.h"
 
-#define NN_REFERENCE_CONTROL_FIELDS(X)       \
-    X(PART, inverse, nn_inversion)           \
-    X(SETTING, pole, 0, 0, 1)                \
+#define NN_REFERENCE_CONTROL_FIELDS(X) \
+    X(PART, inverse, nn_inversion)     \
+    X(SETTING, pole, 0, 0, 1)          \
     X(STATE, aim, 0)
 NN_FIELDS(nn_reference_control, NN_REFERENCE_CONTROL_FIELDS)
 
@@ -32,8 +33,12 @@ static inline void nn_reference_control_follow(nn_reference_control *s, nn_real 
     nn_inversion_follow(&s->inverse, u);
 }
 
-static inline void nn_reference_control_refresh(nn_reference_control *s) { nn_inversion_refresh(&s->inverse); }
-static inline void nn_reference_control_reset(nn_reference_control *s) { nn_reference_control_clear(s); }
+static inline void nn_reference_control_refresh(nn_reference_control *s) {
+    nn_inversion_refresh(&s->inverse);
+}
+static inline void nn_reference_control_reset(nn_reference_control *s) {
+    nn_reference_control_clear(s);
+}
 
 NN_CONTROLLER(nn_reference_control, inverse.forecast.port)
 

@@ -2,10 +2,10 @@
  * its integral by `haste` as well.
  *
  * A swing of the error ends when the error is 0.3 of its peak on the other side. It is the loop's
- * own if it was large, did not die down, and moved y further than the aim has lately moved. After two of those
- * in a row, each further one halves `haste` if it was slow enough for the integral to cause it, and
- * `boldness` if not. An error that lasts four times as long as that swing wins some back, and
- * must last longer the next time if that was a mistake. */
+ * own if it was large, did not die down, and moved y further than the aim has lately moved. After
+ * two of those in a row, each further one halves `haste` if it was slow enough for the integral to
+ * cause it, and `boldness` if not. An error that lasts four times as long as that swing wins some
+ * back, and must last longer the next time if that was a mistake. */
 #ifndef NN_SCHEMES_RESTRAINT_H
 #define NN_SCHEMES_RESTRAINT_H
 
@@ -17,21 +17,21 @@
 #define NN_LEAST_BOLDNESS NN_R(1.0 / 4096)
 
 /* `duration` counts the samples of this swing above 0.3 of its peak, and `age` all of them. */
-#define NN_RESTRAINT_FIELDS(X)    \
-    X(STATE, boldness, 1)         \
-    X(STATE, haste, 1)            \
-    X(STATE, strikes, 0)          \
-    X(STATE, patience, NN_HUGE)   \
-    X(STATE, least_patience, 0)   \
-    X(STATE, won_back, 0)         \
-    X(STATE, side, 1)             \
-    X(STATE, peak, 0)             \
-    X(STATE, last_peak, 0)        \
-    X(STATE, duration, 0)         \
-    X(STATE, age, 0)              \
-    X(STATE, lately_asked, 0)     \
-    X(STATE, waited, 0)           \
-    X(TUPLE, y_span, STATE, 2)    \
+#define NN_RESTRAINT_FIELDS(X)  \
+    X(STATE, boldness, 1)       \
+    X(STATE, haste, 1)          \
+    X(STATE, strikes, 0)        \
+    X(STATE, patience, NN_HUGE) \
+    X(STATE, least_patience, 0) \
+    X(STATE, won_back, 0)       \
+    X(STATE, side, 1)           \
+    X(STATE, peak, 0)           \
+    X(STATE, last_peak, 0)      \
+    X(STATE, duration, 0)       \
+    X(STATE, age, 0)            \
+    X(STATE, lately_asked, 0)   \
+    X(STATE, waited, 0)         \
+    X(TUPLE, y_span, STATE, 2)  \
     X(TUPLE, aim_span, STATE, 2)
 NN_FIELDS(nn_restraint, NN_RESTRAINT_FIELDS)
 
@@ -50,8 +50,8 @@ NN_INLINE int nn_restraint_judge(nn_restraint *s, nn_real reach) {
     const nn_real effort = s->peak * reach * s->boldness * (NN_FEEDBACK_SHARE + integral / 2);
     const nn_real moved = s->y_span[1] - s->y_span[0], asked = s->aim_span[1] - s->aim_span[0];
     s->lately_asked = nn_flush(nn_max(asked, NN_R(0.8) * s->lately_asked));
-    const int own = nn_max(effort, s->peak) > NN_R(0.05) && s->peak > nn_min(NN_R(0.7) * s->last_peak, 1) &&
-                    2 * s->duration >= s->age &&
+    const int own = nn_max(effort, s->peak) > NN_R(0.05) &&
+                    s->peak > nn_min(NN_R(0.7) * s->last_peak, 1) && 2 * s->duration >= s->age &&
                     (moved > 8 * asked || moved > NN_R(1.25) * s->lately_asked + s->peak / 2);
     s->strikes = nn_max(s->strikes + (own ? 1 : NN_R(-0.5)), 0);
     if (s->strikes <= 2) return 0;
@@ -59,13 +59,15 @@ NN_INLINE int nn_restraint_judge(nn_restraint *s, nn_real reach) {
     nn_real *blamed = hasty ? &s->haste : &s->boldness;
     *blamed = nn_max(*blamed / 2, NN_LEAST_BOLDNESS);
     s->least_patience = 4 * s->age + 16;
-    s->patience = nn_clamp(4 * s->won_back * s->patience, s->least_patience, 64 * s->least_patience);
+    s->patience =
+        nn_clamp(4 * s->won_back * s->patience, s->least_patience, 64 * s->least_patience);
     s->won_back = 0;
     s->strikes = 1;
     return !hasty;
 }
 
-NN_INLINE int nn_restraint_watch(nn_restraint *s, nn_real aim, nn_real y, nn_real reach, int moving) {
+NN_INLINE int nn_restraint_watch(nn_restraint *s, nn_real aim, nn_real y, nn_real reach,
+                                 int moving) {
     int backed_off = 0;
     nn_span_widen(s->y_span, y);
     nn_span_widen(s->aim_span, aim);

@@ -10,21 +10,21 @@
  *   dy(k+1) = w.h + phi (u(k) - base);   phi = slope (1 + v.h), from slope / 32 to 256 slope
  *   u(k) = offset + boldness (move + feedback e - w.h) / phi
  *
- * While the aim moves or the error is large, w takes up a share of the miss, and v learns from how the miss goes with the
- * departure of u from its running mean. At rest, `base` moves with the offset. A model that
- * explains what u does wins back any boldness that was lost. */
+ * While the aim moves or the error is large, w takes up a share of the miss, and v learns from how
+ * the miss goes with the departure of u from its running mean. At rest, `base` moves with the
+ * offset. A model that explains what u does wins back any boldness that was lost. */
 #ifndef NN_SCHEMES_SELF_TUNING_H
 #define NN_SCHEMES_SELF_TUNING_H
 
 #include "approximator.h"
 #include "online.h"
 
-#define NN_AFFINE_FIELDS(X)                                   \
-    X(PART, basis, nn_rbf)                                    \
-    X(ARRAY, start_weights, SETTING, s->basis.units)          \
-    X(ARRAY, start_gain_weights, SETTING, s->basis.units)     \
-    X(ARRAY, gain_weights, STATE, s->basis.units)             \
-    X(ARRAY, gain_steps, STATE, s->basis.units)               \
+#define NN_AFFINE_FIELDS(X)                               \
+    X(PART, basis, nn_rbf)                                \
+    X(ARRAY, start_weights, SETTING, s->basis.units)      \
+    X(ARRAY, start_gain_weights, SETTING, s->basis.units) \
+    X(ARRAY, gain_weights, STATE, s->basis.units)         \
+    X(ARRAY, gain_steps, STATE, s->basis.units)           \
     X(REQUIRE, s->basis.inputs == 1, "the basis has one input")
 NN_FIELDS(nn_affine, NN_AFFINE_FIELDS)
 
@@ -48,19 +48,20 @@ NN_INLINE void nn_affine_step(nn_affine *s, nn_real w, nn_real v, nn_real least,
     nn_rbf_step(&s->basis, w);
     for (int32_t j = 0; j < NN_VECTORS(s->basis.units); j++) {
         nn_vec *weights = NN_VECS(s, gain_weights) + j;
-        nn_step_by(weights, NN_VECS(s, gain_steps) + j, v * NN_VECS(&s->basis, hidden)[j], s->basis.momentum);
+        nn_step_by(weights, NN_VECS(s, gain_steps) + j, v * NN_VECS(&s->basis, hidden)[j],
+                   s->basis.momentum);
         *weights = nn_vec_clamp(*weights, least, most);
     }
 }
 
 /* `drift` and `gain` are w.h and v.h as they gave the last output. */
-#define NN_SELF_TUNING_TEXTBOOK_FIELDS(X)       \
-    X(PART, port, nn_port)                      \
-    X(PART, model, nn_affine)                   \
-    X(SETTING, gain_rate, 0.5, 0, NN_HUGE)      \
-    X(STATE, started, 0)                        \
-    X(STATE, drift, 0)                          \
-    X(STATE, gain, 0)                           \
+#define NN_SELF_TUNING_TEXTBOOK_FIELDS(X)  \
+    X(PART, port, nn_port)                 \
+    X(PART, model, nn_affine)              \
+    X(SETTING, gain_rate, 0.5, 0, NN_HUGE) \
+    X(STATE, started, 0)                   \
+    X(STATE, drift, 0)                     \
+    X(STATE, gain, 0)                      \
     X(STATE, applied, s->port.output)
 NN_FIELDS(nn_self_tuning_textbook, NN_SELF_TUNING_TEXTBOOK_FIELDS)
 
@@ -80,7 +81,8 @@ NN_INLINE nn_real nn_self_tuning_textbook_update(nn_self_tuning_textbook *s, nn_
     nn_self_tuning_textbook_look(s, nn_flush(in.y));
     /* With no gain there is nothing to solve for, and the output is held. */
     if (NN_RARELY(nn_abs(s->gain) < NN_TINY)) return s->applied = s->port.output;
-    return s->applied = nn_port_emit(&s->port, nn_flush((in.r - s->drift) / s->gain) + in.feedforward);
+    return s->applied =
+               nn_port_emit(&s->port, nn_flush((in.r - s->drift) / s->gain) + in.feedforward);
 }
 
 static inline void nn_self_tuning_textbook_follow(nn_self_tuning_textbook *s, nn_real u) {
@@ -94,32 +96,37 @@ static inline void nn_self_tuning_textbook_forget(nn_self_tuning_textbook *s) {
 NN_SCHEME(nn_self_tuning_textbook, port)
 NN_CONTROLLER(nn_self_tuning_textbook, port)
 
-/* `spread` is the sum of h, `activity` the mean square of u - mean_u, and `doubt` that of the miss. */
-#define NN_SELF_TUNING_FIELDS(X)         \
-    X(PART, loop, nn_online)             \
-    X(PART, model, nn_affine)            \
-    X(STATE, drift, 0)                   \
-    X(STATE, gain, s->loop.slope)        \
-    X(STATE, base, 0)                    \
-    X(STATE, spread, 1)                  \
-    X(STATE, doubt, 0)                   \
-    X(STATE, mean_u, 0)                  \
+/* `spread` is the sum of h, `activity` the mean square of u - mean_u, and `doubt` that of the miss.
+ */
+#define NN_SELF_TUNING_FIELDS(X)  \
+    X(PART, loop, nn_online)      \
+    X(PART, model, nn_affine)     \
+    X(STATE, drift, 0)            \
+    X(STATE, gain, s->loop.slope) \
+    X(STATE, base, 0)             \
+    X(STATE, spread, 1)           \
+    X(STATE, doubt, 0)            \
+    X(STATE, mean_u, 0)           \
     X(STATE, activity, 0)
 NN_FIELDS(nn_self_tuning, NN_SELF_TUNING_FIELDS)
 
-NN_INLINE void nn_self_tuning_learn(nn_self_tuning *s, nn_real miss, nn_real departure, nn_real share) {
+NN_INLINE void nn_self_tuning_learn(nn_self_tuning *s, nn_real miss, nn_real departure,
+                                    nn_real share) {
     nn_online *loop = &s->loop;
     nn_rbf *basis = &s->model.basis;
     const int32_t length = NN_VECTORS(basis->units);
     /* A step of `unit` h moves w.h / spread by 1. */
-    const nn_real unit = s->spread / nn_max(nn_dot(NN_VECS(basis, hidden), NN_VECS(basis, hidden), length), NN_R(0.01));
+    const nn_real unit =
+        s->spread /
+        nn_max(nn_dot(NN_VECS(basis, hidden), NN_VECS(basis, hidden), length), NN_R(0.01));
     const nn_real square = departure * departure;
     s->activity = nn_flush(s->activity + (square - s->activity) / 32);
     s->doubt = nn_flush(s->doubt + (miss * miss - s->doubt) / 32);
     if (16 * s->doubt < s->gain * s->gain * s->activity && loop->excess == 0)
         loop->restraint.boldness = nn_min(NN_R(1.01) * loop->restraint.boldness, 1);
-    const nn_real more_gain = nn_clamp(loop->rate * miss * departure / (square + s->activity + NN_R(1e-3)),
-                                       -s->gain / 4, s->gain / 4);
+    const nn_real more_gain =
+        nn_clamp(loop->rate * miss * departure / (square + s->activity + NN_R(1e-3)), -s->gain / 4,
+                 s->gain / 4);
     const nn_real more_drift = share * miss - more_gain * (s->mean_u - s->base);
     nn_affine_step(&s->model, nn_flush(unit * more_drift), nn_flush(unit * more_gain / loop->slope),
                    NN_R(1.0 / 32 - 1), 255);
@@ -130,11 +137,14 @@ NN_INLINE nn_real nn_self_tuning_update(nn_self_tuning *s, nn_sample in) {
     nn_online *loop = &s->loop;
     const nn_online_sample now = nn_online_sense(loop, in, 1 / s->gain);
     const nn_real miss = now.dy - s->drift - s->gain * (loop->u - s->base);
-    const nn_real departure = nn_flush(loop->u - s->mean_u), share = NN_INTEGRAL_SHARE * loop->restraint.haste;
-    const nn_real change = loop->excess * now.e <= 0 ? nn_restraint_integral(&loop->restraint) * now.e / s->gain : 0;
+    const nn_real departure = nn_flush(loop->u - s->mean_u),
+                  share = NN_INTEGRAL_SHARE * loop->restraint.haste;
+    const nn_real change =
+        loop->excess * now.e <= 0 ? nn_restraint_integral(&loop->restraint) * now.e / s->gain : 0;
     loop->offset += change;
     if (NN_RARELY(now.backed_off)) loop->offset -= loop->restraint.boldness * s->drift / s->gain;
-    /* The model is in the feedback path, so it must also learn from an error that it may be causing. */
+    /* The model is in the feedback path, so it must also learn from an error that it may be
+     * causing. */
     const int lost = nn_abs(now.e) > NN_R(0.1) && loop->port.learning > 0 &&
                      nn_max(nn_abs(now.y), nn_abs(now.y - now.dy)) < NN_R(0.99) * NN_ONLINE_REACH;
     if (now.learns || lost)
@@ -149,7 +159,8 @@ NN_INLINE nn_real nn_self_tuning_update(nn_self_tuning *s, nn_sample in) {
     s->spread = nn_max(nn_total(hidden, NN_VECTORS(s->model.basis.units)), NN_R(0.1));
     s->drift = drift / s->spread;
     s->gain = loop->slope * nn_max(1 + nn_affine_gain(&s->model) / s->spread, NN_R(1.0 / 32));
-    const nn_real wanted = loop->restraint.boldness * (now.move + NN_FEEDBACK_SHARE * now.e - s->drift);
+    const nn_real wanted =
+        loop->restraint.boldness * (now.move + NN_FEEDBACK_SHARE * now.e - s->drift);
     return nn_online_act(loop, wanted / s->gain, in.feedforward);
 }
 
@@ -159,9 +170,7 @@ static inline void nn_self_tuning_follow(nn_self_tuning *s, nn_real u) {
     s->base = nn_within(s->base + (s->loop.offset - before), NN_ONLINE_REACH);
 }
 
-static inline void nn_self_tuning_forget(nn_self_tuning *s) {
-    nn_affine_forget(&s->model);
-}
+static inline void nn_self_tuning_forget(nn_self_tuning *s) { nn_affine_forget(&s->model); }
 
 NN_SCHEME(nn_self_tuning, loop.port)
 NN_CONTROLLER(nn_self_tuning, loop.port)

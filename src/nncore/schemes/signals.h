@@ -13,7 +13,9 @@ NN_INLINE nn_real nn_near(nn_real x) { return nn_flush(nn_clamp(x, -NN_FAR, NN_F
     X(SETTING, spread, 1, NN_TINY, NN_HUGE)
 NN_FIELDS(nn_scale, NN_SCALE_FIELDS)
 
-NN_INLINE nn_real nn_scale_in(const nn_scale *s, nn_real x) { return nn_near((x - s->centre) / s->spread); }
+NN_INLINE nn_real nn_scale_in(const nn_scale *s, nn_real x) {
+    return nn_near((x - s->centre) / s->spread);
+}
 
 /* The user's value after a standardised change. In this form no change is exactly no change. */
 NN_INLINE nn_real nn_scale_moved(const nn_scale *s, nn_real x, nn_real change) {
@@ -21,7 +23,8 @@ NN_INLINE nn_real nn_scale_moved(const nn_scale *s, nn_real x, nn_real change) {
     return nn_clamp(x + s->spread * change, s->centre - far, s->centre + far);
 }
 
-/* A timeline keeps a signal oldest first. This drops the oldest of `count`, and puts `value` last. */
+/* A timeline keeps a signal oldest first. This drops the oldest of `count`, and puts `value` last.
+ */
 NN_INLINE void nn_timeline_push(nn_real *line, int32_t count, nn_real value) {
     for (int32_t i = count - 1; i >= 0; i--) {
         const nn_real older = line[i];
@@ -40,7 +43,9 @@ NN_INLINE void nn_timeline_fill(nn_real *line, int32_t count, nn_real value) {
 NN_FIELDS(nn_trend, NN_TREND_FIELDS)
 
 /* The smaller of two changes in the same direction; otherwise zero. */
-NN_INLINE nn_real nn_minmod(nn_real a, nn_real b) { return nn_clamp(a, nn_min(b, 0), nn_max(b, 0)); }
+NN_INLINE nn_real nn_minmod(nn_real a, nn_real b) {
+    return nn_clamp(a, nn_min(b, 0), nn_max(b, 0));
+}
 
 /* Takes the next value of a signal, and gives the least of its last three changes: a ramp or a sine
  * has a trend, and a step has none. */

@@ -17,19 +17,20 @@
 
 #include "specialised_textbook.h"
 
-#define NN_SPECIALISED_FIELDS(X)                                                               \
-    X(PART, loop, nn_online)                                                                   \
-    X(SIZE, teacher, 0, NN_BY_INVERSE_MODEL)                                                   \
-    X(PART, network, nn_approximator)                                                          \
-    X(PARTS, model, nn_approximator, s->teacher >= NN_BY_FORWARD_MODEL)                        \
-    X(STATE, reach, 1 / s->loop.slope)                                                         \
-    X(STATE, move, 0)                                                                          \
-    X(TUPLE, past, STATE, 3)                                                                   \
-    X(INDEX, lessons, 16)                                                                      \
+#define NN_SPECIALISED_FIELDS(X)                                                                \
+    X(PART, loop, nn_online)                                                                    \
+    X(SIZE, teacher, 0, NN_BY_INVERSE_MODEL)                                                    \
+    X(PART, network, nn_approximator)                                                           \
+    X(PARTS, model, nn_approximator, s->teacher >= NN_BY_FORWARD_MODEL)                         \
+    X(STATE, reach, 1 / s->loop.slope)                                                          \
+    X(STATE, move, 0)                                                                           \
+    X(TUPLE, past, STATE, 3)                                                                    \
+    X(INDEX, lessons, 16)                                                                       \
     X(REQUIRE, nn_approximator_inputs(&s->network) <= 4, "the network has at most four inputs") \
-    X(REQUIRE, s->teacher < NN_BY_FORWARD_MODEL ||                                             \
-               (!NN_AT(nn_approximator, s, model)->is_rbf &&                                   \
-                nn_approximator_inputs(NN_AT(nn_approximator, s, model)) == 4),                \
+    X(REQUIRE,                                                                                  \
+      s->teacher < NN_BY_FORWARD_MODEL ||                                                       \
+          (!NN_AT(nn_approximator, s, model)->is_rbf &&                                         \
+           nn_approximator_inputs(NN_AT(nn_approximator, s, model)) == 4),                      \
       "the model is an MLP with four inputs")
 NN_FIELDS(nn_specialised, NN_SPECIALISED_FIELDS)
 
@@ -61,7 +62,8 @@ NN_INLINE nn_real nn_specialised_update(nn_specialised *s, nn_sample in) {
     if (now.learns) s->lessons = (s->lessons + 1) % 16;
     if (loop->excess * now.e <= 0) {
         if (now.learns) {
-            const nn_real lack = nn_within(loop->offset + loop->restraint.boldness * s->reach * now.e, 2);
+            const nn_real lack =
+                nn_within(loop->offset + loop->restraint.boldness * s->reach * now.e, 2);
             const nn_real share = loop->rate * loop->restraint.boldness * loop->restraint.haste;
             loop->offset -= nn_approximator_shift(&s->network, nn_flush(share * lack));
         }
@@ -72,19 +74,23 @@ NN_INLINE nn_real nn_specialised_update(nn_specialised *s, nn_sample in) {
         /* A plant that cost the loop its haste lags so much that the gradient can point the wrong
          * way. A leak stops the drift. */
         const nn_real haste = loop->restraint.haste;
-        const nn_real leak = haste < 1 ? 4 * loop->rate * loop->restraint.boldness * haste * nn_abs(now.e) : 0;
+        const nn_real leak =
+            haste < 1 ? 4 * loop->rate * loop->restraint.boldness * haste * nn_abs(now.e) : 0;
         loop->offset += nn_approximator_shrink(&s->network, nn_min(leak, NN_R(0.25)));
         nn_approximator_confine(&s->network, NN_ONLINE_WEIGHT);
     }
 
     const nn_real others[3] = {now.move / (nn_abs(now.move) + NN_R(0.05)), now.move, s->move};
     s->move = now.move;
-    const nn_real feedback = NN_FEEDBACK_SHARE * loop->restraint.boldness * s->reach * (now.e + now.move);
+    const nn_real feedback =
+        NN_FEEDBACK_SHARE * loop->restraint.boldness * s->reach * (now.e + now.move);
     return nn_online_act(loop, nn_approximator_at(&s->network, loop->aim, others) + feedback,
                          in.feedforward);
 }
 
-static inline void nn_specialised_follow(nn_specialised *s, nn_real u) { nn_online_follow(&s->loop, u); }
+static inline void nn_specialised_follow(nn_specialised *s, nn_real u) {
+    nn_online_follow(&s->loop, u);
+}
 
 static inline void nn_specialised_forget(nn_specialised *s) {
     nn_approximator_forget(&s->network);

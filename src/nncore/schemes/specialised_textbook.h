@@ -20,25 +20,26 @@
 
 enum { NN_BY_SLOPE, NN_BY_COPY, NN_BY_FORWARD_MODEL, NN_BY_INVERSE_MODEL };
 
-#define NN_SPECIALISED_TEXTBOOK_FIELDS(X)                                                      \
-    X(PART, port, nn_port)                                                                     \
-    X(SIZE, teacher, 0, NN_BY_INVERSE_MODEL)                                                   \
-    X(SIZE, output_lags, 0, 256)                                                               \
-    X(SIZE, input_lags, 0, 256)                                                                \
-    X(LAYOUT, remembered, s->output_lags ? s->output_lags + s->input_lags : 2)                 \
-    X(PART, network, nn_approximator)                                                          \
-    X(PARTS, model, nn_approximator, s->teacher >= NN_BY_FORWARD_MODEL)                        \
-    X(SETTING, slope, 1, -NN_HUGE, NN_HUGE)                                                    \
-    X(SETTING, pole, 0, 0, 1 - NN_EPSILON)                                                     \
-    X(SETTING, command_gain, 1, -NN_HUGE, NN_HUGE)                                             \
-    X(STATE, started, 0)                                                                       \
-    X(STATE, aim, 0)                                                                           \
-    X(STATE, applied, s->port.output)                                                          \
-    X(ARRAY, past, STATE, s->remembered)                                                       \
-    X(REQUIRE, nn_approximator_inputs(&s->network) == s->remembered + 1,                       \
-      "the network takes the setpoint and the past values")                                    \
-    X(REQUIRE, s->teacher < NN_BY_FORWARD_MODEL ||                                             \
-               nn_approximator_inputs(NN_AT(nn_approximator, s, model)) == s->remembered + 1,  \
+#define NN_SPECIALISED_TEXTBOOK_FIELDS(X)                                                \
+    X(PART, port, nn_port)                                                               \
+    X(SIZE, teacher, 0, NN_BY_INVERSE_MODEL)                                             \
+    X(SIZE, output_lags, 0, 256)                                                         \
+    X(SIZE, input_lags, 0, 256)                                                          \
+    X(LAYOUT, remembered, s->output_lags ? s->output_lags + s->input_lags : 2)           \
+    X(PART, network, nn_approximator)                                                    \
+    X(PARTS, model, nn_approximator, s->teacher >= NN_BY_FORWARD_MODEL)                  \
+    X(SETTING, slope, 1, -NN_HUGE, NN_HUGE)                                              \
+    X(SETTING, pole, 0, 0, 1 - NN_EPSILON)                                               \
+    X(SETTING, command_gain, 1, -NN_HUGE, NN_HUGE)                                       \
+    X(STATE, started, 0)                                                                 \
+    X(STATE, aim, 0)                                                                     \
+    X(STATE, applied, s->port.output)                                                    \
+    X(ARRAY, past, STATE, s->remembered)                                                 \
+    X(REQUIRE, nn_approximator_inputs(&s->network) == s->remembered + 1,                 \
+      "the network takes the setpoint and the past values")                              \
+    X(REQUIRE,                                                                           \
+      s->teacher < NN_BY_FORWARD_MODEL ||                                                \
+          nn_approximator_inputs(NN_AT(nn_approximator, s, model)) == s->remembered + 1, \
       "the model has as many inputs as the network")
 NN_FIELDS(nn_specialised_textbook, NN_SPECIALISED_TEXTBOOK_FIELDS)
 
@@ -75,7 +76,8 @@ NN_INLINE nn_real nn_specialised_textbook_update(nn_specialised_textbook *s, nn_
     const nn_real aim = nn_flush(nn_bounded(s->pole * s->aim + s->command_gain * in.r));
     if (!s->output_lags) s->aim = aim;
     if (s->started > 0 && s->port.learning > 0)
-        nn_approximator_descend(&s->network, nn_flush(nn_bounded(nn_specialised_textbook_delta(s, in))));
+        nn_approximator_descend(&s->network,
+                                nn_flush(nn_bounded(nn_specialised_textbook_delta(s, in))));
     s->started = 1;
     s->aim = aim;
     if (s->output_lags) {

@@ -10,17 +10,17 @@
 
 #define NN_MOST_ROWS 4096
 
-#define NN_WINDOW_FIELDS(X)                                         \
-    X(PART, learner, nn_learner)                                    \
-    X(SIZE, length, 1, NN_MOST_ROWS)                                \
-    X(OPTION, iterations, 1, 1, 10000)                              \
-    X(SETTING, forgetting, 0.9, 0, 1)                               \
-    X(SETTING, goal, 0, 0, NN_HUGE)                                 \
-    X(SETTING, reach, NN_HUGE, 0, NN_HUGE)                          \
-    X(INDEX, newest, s->length)                                     \
-    X(INDEX, filled, s->length + 1)                                 \
-    X(STATE, cost, 0)                                               \
-    X(MATRIX, rows, STATE, s->length, s->learner.net.inputs, 1)     \
+#define NN_WINDOW_FIELDS(X)                                     \
+    X(PART, learner, nn_learner)                                \
+    X(SIZE, length, 1, NN_MOST_ROWS)                            \
+    X(OPTION, iterations, 1, 1, 10000)                          \
+    X(SETTING, forgetting, 0.9, 0, 1)                           \
+    X(SETTING, goal, 0, 0, NN_HUGE)                             \
+    X(SETTING, reach, NN_HUGE, 0, NN_HUGE)                      \
+    X(INDEX, newest, s->length)                                 \
+    X(INDEX, filled, s->length + 1)                             \
+    X(STATE, cost, 0)                                           \
+    X(MATRIX, rows, STATE, s->length, s->learner.net.inputs, 1) \
     X(ARRAY, targets, STATE, s->length)
 NN_FIELDS(nn_window, NN_WINDOW_FIELDS)
 
@@ -40,8 +40,10 @@ NN_INLINE nn_real *nn_window_add(nn_window *s, nn_real target) {
 NN_KERNEL nn_real nn_window_pass(nn_window *s, nn_real rate) {
     nn_mlp *net = &s->learner.net;
     nn_real cost = 0, weight = 1;
-    for (int32_t p = 0, i = s->newest; p < s->filled && weight > NN_TINY; p++, i = (i ? i : s->length) - 1) {
-        const nn_real residual = nn_bounded(NN_ARRAY(s, targets)[i] - *nn_mlp_forward(net, nn_window_row(s, i)));
+    for (int32_t p = 0, i = s->newest; p < s->filled && weight > NN_TINY;
+         p++, i = (i ? i : s->length) - 1) {
+        const nn_real residual =
+            nn_bounded(NN_ARRAY(s, targets)[i] - *nn_mlp_forward(net, nn_window_row(s, i)));
         cost += weight * residual * residual / 2;
         if (rate > 0) {
             *nn_mlp_error(net) = nn_flush(weight * residual);

@@ -8,8 +8,9 @@
 #define NN_SETTLING_BAND NN_R(0.02)
 
 /* `setpoint` starts at the plant's first output, and `step` is the size of its last change. Since
- * then the error has been between least_error and most_error, and outside the band at `unsettled`. */
-#define NN_SCORE_FIELDS(X)      \
+ * then the error has been between least_error and most_error, and outside the band at `unsettled`.
+ */
+#define NN_TALLY_FIELDS(X)      \
     X(STATE, absolute_error, 0) \
     X(STATE, effort, 0)         \
     X(STATE, last_u, 0)         \
@@ -18,12 +19,10 @@
     X(STATE, stepped, 0)        \
     X(STATE, least_error, 0)    \
     X(STATE, most_error, 0)     \
-    X(STATE, unsettled, -1)     \
-    X(STATE, dt, 1)             \
-    X(TUPLE, figures, STATE, 5)
-NN_FIELDS(nn_score, NN_SCORE_FIELDS)
+    X(STATE, unsettled, -1)
+NN_FIELDS(nn_tally, NN_TALLY_FIELDS)
 
-NN_INLINE void nn_score_add(nn_score *s, nn_real k, nn_lane r, nn_lane y, nn_lane u) {
+NN_INLINE void nn_tally_add(nn_tally *s, nn_lane k, nn_lane r, nn_lane y, nn_lane u) {
     const nn_mask changed = r != s->setpoint;
     if (NN_RARELY(nn_any(changed))) {
         s->step = nn_select(changed, r - s->setpoint, s->step);
@@ -41,17 +40,25 @@ NN_INLINE void nn_score_add(nn_score *s, nn_real k, nn_lane r, nn_lane y, nn_lan
     s->last_u = u;
 }
 
+#define NN_SCORE_FIELDS(X)   \
+    X(PART, tally, nn_tally) \
+    X(STATE, dt, 1)          \
+    X(TUPLE, figures, STATE, 5)
+NN_FIELDS(nn_score, NN_SCORE_FIELDS)
+
 /* Fills `figures`: IAE, overshoot, settling time, peak error and effort. */
-static inline void nn_score_finish(nn_score *s, nn_real samples) {
+static inline void nn_score_finish(nn_score *score, nn_real samples) {
+    const nn_tally *s = &score->tally;
     const nn_real endless = __builtin_inf(), none = __builtin_nan("");
     const nn_mask finite = s->absolute_error < endless;
     const nn_lane passed = nn_abs(nn_select(s->step > 0, s->least_error, s->most_error) / s->step);
-    const nn_lane settling = nn_max(s->unsettled + 1 - s->stepped, 0) * s->dt;
-    s->figures[0] = nn_select(finite, s->absolute_error * s->dt, endless);
-    s->figures[1] = nn_select(s->step == 0, none, nn_select(finite, passed, endless));
-    s->figures[2] = nn_select(s->step == 0, none, nn_select(s->unsettled < samples - 1, settling, endless));
-    s->figures[3] = nn_select(finite, nn_max(s->most_error, -s->least_error), endless);
-    s->figures[4] = s->effort;
+    const nn_lane settling = nn_max(s->unsettled + 1 - s->stepped, 0) * score->dt;
+    score->figures[0] = nn_select(finite, s->absolute_error * score->dt, endless);
+    score->figures[1] = nn_select(s->step == 0, none, nn_select(finite, passed, endless));
+    score->figures[2] =
+        nn_select(s->step == 0, none, nn_select(s->unsettled < samples - 1, settling, endless));
+    score->figures[3] = nn_select(finite, nn_max(s->most_error, -s->least_error), endless);
+    score->figures[4] = s->effort;
 }
 
 #define NN_SCORE_VERBS(X, A) X(ACTION, nn_score_finish, A(NUMBER, samples))
