@@ -97,10 +97,10 @@ def main() -> None:
                 "simulate": statement("ours(c, r)", len(some) * len(r), ours=ours, c=some, r=r)
             }
             for c in (few, many):
-                y = np.random.default_rng(0).normal(size=len(c))
-                code = "c.step(r, y, out); c.step(r, z, out)"
+                y = np.random.default_rng(0).normal(size=(64, len(c)))
+                code = "for row in rows: c.step(r, row, out)"
                 contenders[repr(c)] = statement(
-                    code, 2 * len(c), c=c, r=0 * y, y=y, z=-y, out=y.copy()
+                    code, y.size, c=c, r=0 * y[0], rows=list(y), out=0 * y[0]
                 )
             times = "".join(f"{time:>10.2f}" for time in best_times(contenders, 3).values())
             print(f"{f'{name} {dtype.__name__}':<38}{times}")
