@@ -1,6 +1,7 @@
 """Writes api.md from the docstrings: `python docs/make_api.py`."""
 
 import inspect
+import re
 from pathlib import Path
 
 import nncontrol as nc
@@ -19,7 +20,8 @@ def signature(thing):
     except (TypeError, ValueError):
         return ""
     plain = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
-    return str(inspect.Signature(plain)).replace("<class 'float'>", "float")
+    # A class or function as a default goes by its name: its repr may hold an address.
+    return re.sub(r"<(?:class '|function )(\w+)[^>]*>", r"\1", str(inspect.Signature(plain)))
 
 
 def members(cls, seen):
