@@ -208,6 +208,7 @@ class PIDFamily(Bankable):
     @rate_limit.setter
     def rate_limit(self, limit: Value) -> None:
         self._set(rate_limit=_optional("rate_limit", limit))
+        self._refresh()
 
     @property
     def terms(self) -> Terms:
@@ -221,8 +222,12 @@ class PIDFamily(Bankable):
     def status(self) -> Any:
         """The `Status`: whether the gains are being learnt now and, if not, why."""
         members = list(Status)
-        codes = np.where(self.learning, self._get("loop.status"), members.index(Status.FROZEN))
+        codes = np.where(self.learning, self._activity(), members.index(Status.FROZEN))
         return [members[int(code)] for code in codes] if self._loops else members[int(codes)]
+
+    def _activity(self) -> Any:
+        """The place in `Status` of what a learner that is not frozen is doing."""
+        return self._get("status")
 
     @property
     def margins(self) -> Any:

@@ -24,7 +24,7 @@ MOST_RECORDED = 2**29
 # A job has at most this many loops, and a multiple of the widest vector.
 _JOB_LOOPS, _LOOP_UNIT = 16384, 32
 # A stretch touches about this much state, which takes milliseconds: Ctrl-C is seen between them.
-_STRETCH_BYTES = 2**27
+_STRETCH_BYTES = 2**30
 _NO_NOISE = np.zeros((1, 1))
 
 

@@ -36,13 +36,15 @@ typedef struct {
     int32_t count;
 } nn_extra;
 
+/* `nominal` says that dt is the port's own. It is a constant, which lets the compiler drop work. */
 typedef struct {
     nn_lane r, y, dt, feedforward;
     nn_extra more_r, more_y;
+    int nominal;
 } nn_sample;
 
 NN_INLINE nn_sample nn_plain_sample(const nn_port *port, nn_lane r, nn_lane y) {
-    const nn_sample sample = {r, y, port->dt, nn_each(0), {NULL, 0}, {NULL, 0}};
+    const nn_sample sample = {r, y, port->dt, nn_each(0), {NULL, 0}, {NULL, 0}, 1};
     return sample;
 }
 

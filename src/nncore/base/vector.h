@@ -91,6 +91,14 @@ NN_INLINE int nn_vec_any(nn_vec_mask mask) {
 #endif
 }
 
+NN_INLINE int nn_vec_all(nn_vec_mask mask) {
+#if NN_VECTOR_BYTES == 64
+    return !nn_vec_any(~mask);
+#else
+    return NN_X86(movemask)((nn_vec)mask) == (1 << NN_WIDTH) - 1;
+#endif
+}
+
 #else
 
 #define nn_vec_min(a, b) nn_vec_lesser(nn_splat(a), nn_splat(b))
@@ -104,9 +112,10 @@ NN_INLINE int nn_vec_any(nn_vec_mask mask) {
     return any != 0;
 }
 
+NN_INLINE int nn_vec_all(nn_vec_mask mask) { return !nn_vec_any(~mask); }
+
 #endif
 
-NN_INLINE int nn_vec_all(nn_vec_mask mask) { return !nn_vec_any(~mask); }
 NN_INLINE nn_vec nn_vec_abs(nn_vec x) { return (nn_vec)((nn_vec_bits)x & (~(nn_bits)0 >> 1)); }
 NN_INLINE nn_real nn_vec_first(nn_vec x) { return x[0]; }
 

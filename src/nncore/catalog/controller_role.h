@@ -40,7 +40,8 @@ static inline nn_extra nn_extra_of(nn_real *room, const double *values, int32_t 
                                   in->has_dt ? (nn_real)in->dt : T##_port(s)->dt, \
                                   (nn_real)in->feedforward,                       \
                                   nn_extra_of(more_r, in->r, in->references),     \
-                                  nn_extra_of(more_y, in->y, in->measurements)};  \
+                                  nn_extra_of(more_y, in->y, in->measurements),   \
+                                  0};                                             \
         return T##_step_with(s, sample);                                          \
     }
 
@@ -60,30 +61,35 @@ NN_KERNEL void nn_restore_lanes(void *block, const void *before, size_t bytes, n
     }
 }
 
-#define NN_ADAPT_STEPS(T)                                                                      \
-    NN_KERNEL nn_lane T##_step_lanes(T *s, const nn_inputs *in, size_t i, size_t left,         \
-                                     void *spare, size_t bytes) {                              \
-        nn_sample sample = nn_plain_sample(T##_port(s), nn_load_loops(in->r + i, left),        \
-                                           nn_load_loops(in->y + i, left));                    \
-        if (in->dt) sample.dt = nn_load_loops(in->dt + i, left);                               \
-        if (in->feedforward) sample.feedforward = nn_load_loops(in->feedforward + i, left);    \
-        const nn_mask valid = nn_sample_valid(sample);                                         \
-        const int some_bad = !nn_all(valid);                                                   \
-        if (some_bad) memcpy(spare, s, bytes);                                                 \
-        T##_update(s, sample);                                                                 \
-        if (some_bad) nn_restore_lanes(s, spare, bytes, valid);                                \
-        return nn_port_refuse(T##_port(s), valid);                                             \
-    }                                                                                          \
-    static void T##_step_many(nn_blocks blocks, const nn_inputs *in, double *u, void *spare) { \
-        const double *const rs = in->r, *const ys = in->y;                                     \
-        const int plain = !in->dt && !in->feedforward;                                         \
-        NN_EACH_BLOCK (T, blocks) {                                                            \
-            const nn_lane r = nn_load_loops(rs + i, left), y = nn_load_loops(ys + i, left);    \
-            nn_store_loops(u + i, left,                                                        \
-                           NN_RARELY(!plain || !nn_all(nn_abs(r) + nn_abs(y) <= NN_HUGE))      \
-                               ? T##_step_lanes(s, in, i, left, spare, blocks.bytes)           \
-                               : T##_update(s, nn_plain_sample(T##_port(s), r, y)));           \
-        }                                                                                      \
+#define NN_ADAPT_STEPS(T)                                                                        \
+    NN_KERNEL nn_lane T##_step_lanes(T *s, const nn_inputs *in, size_t i, size_t left,           \
+                                     void *spare, size_t bytes) {                                \
+        nn_sample sample = nn_plain_sample(T##_port(s), nn_load_loops(in->r + i, left),          \
+                                           nn_load_loops(in->y + i, left));                      \
+        if (in->dt) sample.dt = nn_load_loops(in->dt + i, left), sample.nominal = 0;             \
+        if (in->feedforward) sample.feedforward = nn_load_loops(in->feedforward + i, left);      \
+        const nn_mask valid = nn_sample_valid(sample);                                           \
+        const int some_bad = !nn_all(valid);                                                     \
+        if (some_bad) memcpy(spare, s, bytes);                                                   \
+        T##_update(s, sample);                                                                   \
+        if (some_bad) nn_restore_lanes(s, spare, bytes, valid);                                  \
+        return nn_port_refuse(T##_port(s), valid);                                               \
+    }                                                                                            \
+    static void T##_step_many(nn_blocks blocks, const nn_inputs *in, double *u, void *spare) {   \
+        const double *const rs = in->r, *const ys = in->y;                                       \
+        const size_t plain = in->dt || in->feedforward ? 0 : blocks.loops / NN_LANES * NN_LANES; \
+        NN_EACH_BLOCK (T, blocks) {                                                              \
+            if (!NN_RARELY(i >= plain)) {                                                        \
+                const nn_lane r = nn_load_loops(rs + i, NN_LANES),                               \
+                              y = nn_load_loops(ys + i, NN_LANES);                               \
+                if (!NN_RARELY(!nn_all(nn_abs(r) + nn_abs(y) <= NN_HUGE))) {                     \
+                    nn_store_loops(u + i, NN_LANES,                                              \
+                                   T##_update(s, nn_plain_sample(T##_port(s), r, y)));           \
+                    continue;                                                                    \
+                }                                                                                \
+            }                                                                                    \
+            nn_store_loops(u + i, left, T##_step_lanes(s, in, i, left, spare, blocks.bytes));    \
+        }                                                                                        \
     }
 
 #define NN_AS_STEPS(T) .step_many = T##_step_many,

@@ -55,6 +55,7 @@ enum { NN_KNOWN_A, NN_KNOWN_B, NN_KNOWN_DELAY, NN_KNOWN_SCALE, NN_KNOWN_ANCHOR, 
 #define NN_ADAPTIVE_FIELDS(X)                   \
     X(PART, loop, nn_loop)                      \
     X(SETTING, delay, -1, -1, NN_HUGE)          \
+    X(STATE, status, NN_QUIET)                  \
     X(STATE, commanded, 0)                      \
     X(STATE, last_applied, 0)                   \
     X(STATE, still, NN_HUGE)                    \
@@ -193,7 +194,7 @@ static inline nn_mask nn_adaptive_weigh(nn_adaptive *s, nn_mask fitted, nn_winne
     /* Within a tick or two the filters hide what the plant does, and the tick must shorten first.
      */
     const nn_mask resolved = (delay > 2 * models->spacing) | (models->interval <= s->loop.port.dt);
-    return trusted & close & agrees & resolved & (s->loop.status != NN_R(NN_SATURATED));
+    return trusted & close & agrees & resolved & (s->status != NN_R(NN_SATURATED));
 }
 
 /* Acts on the winner, in the loops where it fits at least roughly. */
@@ -216,8 +217,8 @@ NN_KERNEL void nn_adaptive_follow_winner(nn_adaptive *s, nn_mask fitted, const n
 
     /* A lesson from the setpoint is better evidence than a trial can give. */
     trial->left = nn_select(lesson & nn_models_driven(&s->models), 0, trial->left);
-    s->loop.status = nn_select(lesson & tuning.at_bound, NN_R(NN_AT_BOUND),
-                               nn_select(lesson | cut, NN_R(NN_LEARNING), s->loop.status));
+    s->status = nn_select(lesson & tuning.at_bound, NN_R(NN_AT_BOUND),
+                          nn_select(lesson | cut, NN_R(NN_LEARNING), s->status));
 }
 
 /* Keeps the tick in step with the delay. It changes only while there is nothing to learn from. */
@@ -267,8 +268,7 @@ NN_KERNEL void nn_adaptive_contest(nn_adaptive *s, nn_mask scheduled, nn_mask sa
     const nn_lane idle =
         nn_select(fresh & nn_models_driven(models), NN_R(NN_UNCERTAIN), NN_R(NN_QUIET));
     const nn_lane unsaturated = nn_select(s->trial.left > 0, NN_R(NN_LEARNING), idle);
-    s->loop.status =
-        nn_select(due, nn_select(saturated, NN_R(NN_SATURATED), unsaturated), s->loop.status);
+    s->status = nn_select(due, nn_select(saturated, NN_R(NN_SATURATED), unsaturated), s->status);
     s->last_clear = nn_select(due & nn_not(fitted), 0, s->last_clear);
     if (nn_any(fitted)) nn_adaptive_follow_winner(s, fitted, &fits);
     nn_adaptive_keep_scale(s, due, fitted);
@@ -287,7 +287,7 @@ NN_INLINE nn_lane nn_adaptive_update(nn_adaptive *s, nn_sample in) {
     nn_loop *const loop = &s->loop;
     const nn_mask first = loop->phase != NN_R(NN_LOOP_RUNNING);
     const nn_sensed now = nn_loop_sense(loop, in);
-    const nn_lane dt = nn_select(now.dt > NN_LONGEST_SAMPLE * loop->port.dt, loop->port.dt, now.dt);
+    const nn_lane dt = nn_loop_counted_time(loop, now);
 
     /* The first error counts as a setpoint step. */
     const nn_lane du =
@@ -335,7 +335,7 @@ static inline void nn_adaptive_forget(nn_adaptive *s) {
     s->doubt = nn_each(NN_FIRST_DOUBT);
     for (int i = 0; i < 3; i++) s->ceiling[i] = nn_each(NN_HUGE);
     s->fruitless = s->last_clear = s->last_strength = s->last_delay = nn_each(0);
-    s->loop.status = nn_each(NN_R(NN_QUIET));
+    s->status = nn_each(NN_R(NN_QUIET));
     nn_loop_restore_gains(&s->loop);
 }
 
@@ -349,7 +349,7 @@ static inline void nn_adaptive_replay(nn_adaptive *s, int64_t rows, const nn_rea
                                       const nn_real *y, const nn_real *u, const nn_real *dt,
                                       nn_real *history) {
     for (int64_t k = 0; k < rows; k++, history += 6) {
-        const nn_sample sample = {r[k], y[k], dt[k], 0, {NULL, 0}, {NULL, 0}};
+        const nn_sample sample = {r[k], y[k], dt[k], 0, {NULL, 0}, {NULL, 0}, 0};
         const nn_real held = s->loop.applied;
         nn_adaptive_step_with(s, sample);
         if (!nn_in_range(u[k])) nn_adaptive_track(s, held);

@@ -56,7 +56,7 @@ NN_INLINE nn_lane nn_bp_pid_respond(nn_bp_pid *s, nn_sensed now, nn_lane weight)
     const nn_lane wiring = nn_each(NN_R(s->network.wiring != NN_BP_SETPOINT_WIRING));
     const nn_mask due = turn.ends | (now.dr != 0) | (wiring > 0);
     if (nn_any(due)) nn_bp_pid_look_up(s, now.e, due, turn.stepped);
-    nn_swing_extend(&s->supervisor.swing, &s->loop, turn);
+    nn_swing_extend(&s->supervisor.swing, turn);
     nn_schedule_extend(&s->schedule, turn);
     return nn_loop_act(&s->loop, now);
 }

@@ -14,8 +14,7 @@
 
 enum { NN_P, NN_I, NN_D };
 
-/* What a learner is doing. A law sets `status` in each step; the order is that of its Python enum.
- */
+/* What a learner is doing. The order is that of its Python enum. */
 enum { NN_LEARNING, NN_QUIET, NN_SATURATED, NN_UNCERTAIN, NN_AT_BOUND };
 
 enum { NN_LOOP_FRESH, NN_LOOP_TRACKED, NN_LOOP_RUNNING };
@@ -25,7 +24,9 @@ enum { NN_LOOP_FRESH, NN_LOOP_TRACKED, NN_LOOP_RUNNING };
 
 /* kp, ki and kd are the starting gains and `gains` those in force. A negative derivative_filter
  * stands for the default. A wrap or rate_limit of 0 turns that feature off. `excess` is what the
- * limits, or whoever applied another value, took off the last output. */
+ * limits, or whoever applied another value, took off the last output. `per_span` is 1 / (Tf + dt).
+ * `special` is 0 while the loop runs with an integral and with no excess, wrap, rate limit or
+ * setpoint weight, so that one test stands for all of these. */
 #define NN_LOOP_FIELDS(X)                             \
     X(PART, port, nn_port)                            \
     X(SETTING, kp, 0, -NN_HUGE, NN_HUGE)              \
@@ -43,8 +44,9 @@ enum { NN_LOOP_FRESH, NN_LOOP_TRACKED, NN_LOOP_RUNNING };
     X(SETTING, kd_least, -NN_HUGE, -NN_HUGE, NN_HUGE) \
     X(SETTING, kd_most, NN_HUGE, -NN_HUGE, NN_HUGE)   \
     X(TUPLE, gains, STATE, 3)                         \
-    X(STATE, status, NN_QUIET)                        \
     X(STATE, phase, NN_LOOP_FRESH)                    \
+    X(STATE, special, 1)                              \
+    X(STATE, per_span, 0)                             \
     X(STATE, filter_time, 0)                          \
     X(STATE, r, 0)                                    \
     X(STATE, y, 0)                                    \
@@ -60,6 +62,7 @@ NN_FIELDS(nn_loop, NN_LOOP_FIELDS)
 /* A sample as the laws see it: angles unwrapped, and no differences at the first sample. */
 typedef struct {
     nn_lane e, dr, dy, dt, feedforward;
+    int nominal, special;
 } nn_sensed;
 
 NN_INLINE nn_lane nn_wrapped(nn_lane angle, nn_lane period) {
@@ -69,10 +72,14 @@ NN_INLINE nn_lane nn_wrapped(nn_lane angle, nn_lane period) {
 
 NN_INLINE nn_sensed nn_loop_sense(nn_loop *s, nn_sample in) {
     const nn_lane r = nn_flush(in.r), y = nn_flush(in.y);
-    nn_sensed now = {r - y, r - s->r, y - s->y, in.dt, in.feedforward};
+    nn_sensed now = {
+        r - y, r - s->r, y - s->y, in.dt, in.feedforward, in.nominal, nn_any(s->special > 0)};
     s->r = r;
     s->y = y;
-    if (NN_RARELY(nn_any(s->wrap > 0))) {
+    if (!NN_RARELY(now.special)) return now;
+
+    s->special = nn_one_if((s->wrap + s->rate_limit > 0) | (s->setpoint_weight < 1) | (s->ki == 0));
+    if (nn_any(s->wrap > 0)) {
         now.e = nn_wrapped(now.e, s->wrap);
         now.dr = nn_wrapped(now.dr, s->wrap);
         now.dy = nn_wrapped(now.dy, s->wrap);
@@ -114,42 +121,52 @@ static inline void nn_loop_drop_windup(nn_loop *s, nn_mask limited) {
     s->integral_residue = nn_select(limited, 0, s->integral_residue);
 }
 
+NN_INLINE nn_lane nn_loop_counted_time(const nn_loop *s, nn_sensed now) {
+    if (now.nominal) return now.dt;
+    return nn_select(now.dt > NN_LONGEST_SAMPLE * s->port.dt, s->port.dt, now.dt);
+}
+
+/* With no filter and no time gone by, there is no rate to measure. */
+NN_INLINE nn_lane nn_loop_per_span(const nn_loop *s, nn_lane dt) {
+    const nn_lane span = s->filter_time + dt;
+    return nn_select(span > 0, 1 / span, 0);
+}
+
 NN_INLINE nn_lane nn_loop_act(nn_loop *s, nn_sensed now) {
-    const nn_lane kp = s->gains[NN_P];
-    const nn_lane dt = nn_select(now.dt > NN_LONGEST_SAMPLE * s->port.dt, s->port.dt, now.dt);
-    const nn_lane span = s->filter_time + now.dt;
+    const nn_lane kp = s->gains[NN_P], dt = nn_loop_counted_time(s, now);
     const nn_lane moved = s->filter_time * s->rate + (s->derivative_weight * now.dr - now.dy);
-    /* With no filter and no time gone by, there is no rate to measure. */
-    s->rate = nn_flush(moved * nn_select(span > 0, 1 / span, 0));
+    s->rate = nn_flush(moved * (now.nominal ? s->per_span : nn_loop_per_span(s, now.dt)));
 #if NN_FLOAT
     s->rate = nn_bounded(s->rate);
 #endif
     s->e = now.e;
     s->feedforward = now.feedforward;
 
-    const nn_lane unweighted = kp * (s->setpoint_weight - 1) * now.dr;
-    const nn_lane increment = s->gains[NN_I] * dt * now.e;
-    const nn_lane before =
-        kp * now.e + (s->integral + unweighted + now.feedforward) + s->gains[NN_D] * s->rate;
-    const nn_lane wanted = before + increment;
-
-    nn_lane low = s->port.low, high = s->port.high;
-    if (NN_RARELY(nn_any(s->rate_limit > 0))) {
+    nn_lane low = s->port.low, high = s->port.high, unweighted = nn_each(0);
+    nn_lane held = s->integral + now.feedforward;
+    if (NN_RARELY(now.special)) {
+        unweighted = kp * (s->setpoint_weight - 1) * now.dr;
+        held += unweighted;
         const nn_lane reach = nn_select(s->rate_limit > 0, s->rate_limit * dt, 2 * NN_HUGE);
         low = nn_max(low, s->port.output - reach);
         high = nn_min(high, s->port.output + reach);
     }
-    const nn_mask limited = nn_not((wanted >= low) & (wanted <= high));
-    if (nn_any(limited)) {
+    const nn_lane increment = s->gains[NN_I] * dt * now.e;
+    const nn_lane before = kp * now.e + held + s->gains[NN_D] * s->rate;
+    const nn_lane wanted = before + increment;
+    const nn_mask within = (wanted >= low) & (wanted <= high);
+    if (!nn_all(within)) {
+        const nn_mask limited = nn_not(within);
         const nn_lane room = nn_clamp(increment, nn_min(low - before, 0), nn_max(high - before, 0));
         nn_loop_integrate(s, unweighted + nn_select(limited, room, increment));
         nn_loop_drop_windup(s, limited);
         s->port.output = nn_clamp(wanted, low, high);
         s->excess = nn_bounded(wanted - s->port.output);
+        s->special = nn_select(limited, 1, s->special);
     } else {
         nn_loop_integrate(s, unweighted + increment);
         s->port.output = wanted;
-        s->excess = nn_each(0);
+        if (NN_RARELY(now.special)) s->excess = nn_each(0);
     }
     return s->applied = s->port.output;
 }
@@ -183,6 +200,7 @@ static inline void nn_loop_follow(nn_loop *s, nn_lane u) {
     s->integral = nn_select(other, nn_select(s->ki == 0, bias, needed), s->integral);
     s->integral_residue = nn_select(other, 0, s->integral_residue);
     s->excess = nn_select(other, s->applied - u, s->excess);
+    s->special = nn_select(other, 1, s->special);
     s->phase = nn_max(s->phase, NN_R(NN_LOOP_TRACKED));
     s->port.output = output;
     s->applied = u;
@@ -192,6 +210,8 @@ static inline void nn_loop_refresh(nn_loop *s) {
     const nn_lane by_default = nn_select(s->kp != 0, s->kd / (10 * s->kp), s->port.dt);
     s->filter_time =
         nn_select(s->derivative_filter < 0, nn_bounded(by_default), s->derivative_filter);
+    s->per_span = nn_loop_per_span(s, s->port.dt);
+    s->special = nn_each(1);
     nn_loop_retune(s, s->gains[NN_P], s->gains[NN_I], s->gains[NN_D]);
 
     /* What narrower limits cut off the output comes out of the integral, down to the limit. */

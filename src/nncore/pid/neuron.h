@@ -47,7 +47,7 @@ NN_KERNEL void nn_neuron_pid_review(nn_neuron_pid *s, nn_sensed now, nn_turn tur
     nn_lane lesson = nn_each(0);
     NN_EACH_LANE (lane, turn.ends) {
         nn_supervisor_one *supervisor = nn_supervisor_of(&s->supervisor, lane);
-        const nn_ending end = nn_ending_of(&s->loop, now, turn, lane);
+        const nn_ending end = nn_ending_of(&s->supervisor.swing, &s->loop, now, turn, lane);
         nn_at(lesson, lane) = nn_supervisor_judge(supervisor, &end).lesson;
         nn_supervisor_resume(supervisor, &end);
     }
@@ -59,7 +59,7 @@ NN_INLINE nn_lane nn_neuron_pid_update(nn_neuron_pid *s, nn_sample in) {
     const nn_sensed now = nn_loop_sense(&s->loop, in);
     const nn_turn turn = nn_swing_watch(&s->supervisor.swing, &s->loop, now);
     if (NN_RARELY(nn_any(turn.ends))) nn_neuron_pid_review(s, now, turn);
-    nn_swing_extend(&s->supervisor.swing, &s->loop, turn);
+    nn_swing_extend(&s->supervisor.swing, turn);
     return nn_loop_act(&s->loop, now);
 }
 

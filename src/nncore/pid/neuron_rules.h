@@ -38,8 +38,8 @@ typedef struct {
 /* change_i = rate_i z_i */
 NN_INLINE void nn_neuron_rule_change(const nn_neuron_rule *s, const nn_lane w[3],
                                      const nn_lane x[3], nn_neuron_cause by, nn_lane change[3]) {
-    nn_lane common;
-    if (s->rule == NN_RULE_SUPERVISED_HEBB) {
+    nn_lane common, inputs[3] = {x[0], x[1], x[2]};
+    if (!NN_RARELY(s->rule != NN_RULE_SUPERVISED_HEBB)) {
         common = by.e * by.u;
     } else if (s->rule == NN_RULE_DELTA) {
         common = by.e;
@@ -52,12 +52,10 @@ NN_INLINE void nn_neuron_rule_change(const nn_neuron_rule *s, const nn_lane w[3]
                             s->effort_cost * by.gain * nn_dot3(w, x));
     } else {
         common = by.e * by.u * (2 * by.e - x[NN_I]);
-        NN_UNROLL
-        for (int i = 0; i < 3; i++) change[i] = s->rates[i] * common;
-        return;
+        inputs[0] = inputs[1] = inputs[2] = nn_each(1);
     }
     NN_UNROLL
-    for (int i = 0; i < 3; i++) change[i] = s->rates[i] * x[i] * common;
+    for (int i = 0; i < 3; i++) change[i] = s->rates[i] * inputs[i] * common;
 }
 
 #endif

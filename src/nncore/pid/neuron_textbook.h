@@ -39,7 +39,8 @@ NN_INLINE nn_lane nn_neuron_textbook_update(nn_neuron_textbook *s, nn_sample in)
     /* One test covers the rare cases: frozen, overflowing, fading away, or leaking. */
     nn_lane sum = nn_abs_sum(w);
     const nn_lane learning = s->loop.port.learning, leak = s->learner.leak;
-    if (NN_RARELY(!nn_all((sum <= learning * NN_HUGE) & (sum >= NN_TINY) & (leak <= 0)))) {
+    const nn_lane most = nn_select(leak > 0, 0, learning * NN_HUGE);
+    if (NN_RARELY(!nn_all((sum <= most) & (sum >= NN_TINY)))) {
         const nn_mask moves = (learning > 0) & (sum <= NN_HUGE);
         NN_UNROLL
         for (int i = 0; i < 3; i++)

@@ -57,7 +57,7 @@ NN_INLINE nn_lane nn_rbf_pid_update(nn_rbf_pid *s, nn_sample in) {
     if (NN_RARELY(nn_any(turn.ends))) nn_rbf_pid_review(s, now, turn);
     const nn_mask due = turn.ends | (now.dr != 0);
     if (nn_any(due)) nn_rbf_pid_look_up(s, due, turn.stepped);
-    nn_swing_extend(&s->supervisor.swing, &s->loop, turn);
+    nn_swing_extend(&s->supervisor.swing, turn);
     nn_schedule_extend(&s->schedule, turn);
     return nn_loop_act(&s->loop, now);
 }

@@ -156,7 +156,7 @@ NN_KERNEL void nn_schedule_review(nn_schedule *schedules, nn_supervisor *supervi
     NN_EACH_LANE (lane, turn.ends) {
         nn_schedule_one *s = nn_schedule_of(schedules, lane);
         nn_supervisor_one *supervisor = nn_supervisor_of(supervisors, lane);
-        const nn_ending end = nn_ending_of(loop, now, turn, lane);
+        const nn_ending end = nn_ending_of(&supervisors->swing, loop, now, turn, lane);
         const nn_verdict v = nn_supervisor_judge(supervisor, &end);
         const nn_step_lessons step = nn_schedule_review_step(s, &supervisor->swing, &end, &v);
         nn_supervisor_resume(supervisor, &end);

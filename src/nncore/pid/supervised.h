@@ -13,7 +13,7 @@ NN_FIELDS(nn_supervised_pid, NN_SUPERVISED_PID_FIELDS)
 NN_KERNEL void nn_supervised_pid_review(nn_supervised_pid *s, nn_sensed now, nn_turn turn) {
     NN_EACH_LANE (lane, turn.ends) {
         nn_supervisor_one *supervisor = nn_supervisor_of(&s->supervisor, lane);
-        const nn_ending end = nn_ending_of(&s->loop, now, turn, lane);
+        const nn_ending end = nn_ending_of(&s->supervisor.swing, &s->loop, now, turn, lane);
         nn_supervisor_judge(supervisor, &end);
         nn_supervisor_resume(supervisor, &end);
     }
@@ -24,7 +24,7 @@ NN_INLINE nn_lane nn_supervised_pid_update(nn_supervised_pid *s, nn_sample in) {
     const nn_sensed now = nn_loop_sense(&s->loop, in);
     const nn_turn turn = nn_swing_watch(&s->supervisor.swing, &s->loop, now);
     if (NN_RARELY(nn_any(turn.ends))) nn_supervised_pid_review(s, now, turn);
-    nn_swing_extend(&s->supervisor.swing, &s->loop, turn);
+    nn_swing_extend(&s->supervisor.swing, turn);
     return nn_loop_act(&s->loop, now);
 }
 

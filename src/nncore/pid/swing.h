@@ -70,11 +70,16 @@ NN_ONE_LOOP(nn_swing, NN_SWING_FIELDS)
 /* What a sample does to the swing in progress. */
 typedef struct {
     nn_lane e, dt;
-    nn_mask ends, stepped, reversed;
+    nn_mask ends, stepped;
 } nn_turn;
 
 NN_INLINE nn_lane nn_swing_foot(const nn_swing *s) {
     return nn_max(NN_SWING_FOOT * s->peak, s->band);
+}
+
+/* Whether the error has gone a foot past zero, or above `most`. */
+NN_INLINE nn_mask nn_swing_leaves(const nn_swing *s, nn_lane along, nn_lane most) {
+    return (along < -nn_swing_foot(s)) | (along > most);
 }
 
 NN_INLINE void nn_swing_note_limits(nn_swing *s, const nn_loop *loop) {
@@ -103,35 +108,37 @@ NN_INLINE nn_lane nn_swing_offset(nn_swing *s, const nn_loop *loop, nn_sensed no
     return s->offset = nn_flush(nn_bounded(nn_select(loop->ki == 0, s->offset + mean, led)));
 }
 
-NN_INLINE nn_turn nn_swing_watch(nn_swing *s, const nn_loop *loop, nn_sensed now) {
+NN_INLINE nn_turn nn_swing_watch(nn_swing *s, nn_loop *loop, nn_sensed now) {
     nn_turn turn;
     turn.e = now.e;
-    turn.dt = nn_min(now.dt, NN_LONGEST_SAMPLE * loop->port.dt);
-    if (NN_RARELY(nn_any((loop->excess != 0) | (s->denied > 0)))) nn_swing_note_limits(s, loop);
-    if (NN_RARELY(nn_any((loop->ki == 0) | (loop->setpoint_weight < 1) | (s->offset != 0))))
-        turn.e -= nn_swing_offset(s, loop, now, turn.dt);
-    turn.stepped = now.dr != 0;
-    if (nn_any(turn.stepped)) {
-        turn.stepped = nn_abs(now.dr) > nn_max(s->peak / 2, s->band);
+    turn.dt = now.nominal ? now.dt : nn_min(now.dt, NN_LONGEST_SAMPLE * loop->port.dt);
+    if (NN_RARELY(now.special)) {
+        if (nn_any((loop->excess != 0) | (s->denied > 0))) nn_swing_note_limits(s, loop);
+        if (nn_any((loop->ki == 0) | (loop->setpoint_weight < 1) | (s->offset != 0)))
+            turn.e -= nn_swing_offset(s, loop, now, turn.dt);
+        /* These two outlast their causes. */
+        loop->special = nn_select((s->denied > 0) | (s->offset != 0), 1, loop->special);
+    }
+    turn.stepped = nn_abs(now.dr) > nn_max(s->peak / 2, s->band);
+    if (nn_any(now.dr != 0)) {
         s->shift += nn_select(turn.stepped, 0, now.dr);
         s->travel = nn_max(s->travel, nn_abs(s->shift));
     }
     const nn_lane along = s->side * turn.e;
-    turn.reversed = (-along > nn_swing_foot(s)) | (along > s->rebound);
-    turn.ends = turn.stepped | turn.reversed | (along > s->ceiling) |
-                (s->age > s->grace + NN_SWING_DIES * s->width) |
-                (s->width > nn_min(s->patience * s->top, s->longest));
+    const nn_mask overdue = (s->age > s->grace + NN_SWING_DIES * s->width) |
+                            (s->width > nn_min(s->patience * s->top, s->longest));
+    turn.ends = overdue | turn.stepped | nn_swing_leaves(s, along, nn_min(s->rebound, s->ceiling));
     return turn;
 }
 
-NN_INLINE void nn_swing_extend(nn_swing *s, nn_loop *loop, nn_turn turn) {
+NN_INLINE void nn_swing_extend(nn_swing *s, nn_turn turn) {
     const nn_lane along = s->side * turn.e;
-    s->peak = nn_max(s->peak, along);
-    s->trough = nn_min(s->trough, along);
+    /* A new peak is above its own levels, so the old ones give the same answer, and sooner. */
     s->top += nn_select(along > NN_SWING_TOP * s->peak, turn.dt, 0);
     s->width += nn_select(along > nn_swing_foot(s), turn.dt, 0);
+    s->peak = nn_max(s->peak, along);
+    s->trough = nn_min(s->trough, along);
     s->age += turn.dt;
-    loop->status = nn_select(s->peak > NN_CLEAR_OF_NOISE * s->band, s->outlook, NN_R(NN_QUIET));
 }
 
 /* The end of a swing in one loop, and what that loop's shell holds. `dt` is the nominal one. */
@@ -140,7 +147,9 @@ typedef struct {
     int stepped, reversed, learns, inverts;
 } nn_ending;
 
-NN_INLINE nn_ending nn_ending_of(const nn_loop *loop, nn_sensed now, nn_turn turn, int lane) {
+NN_INLINE nn_ending nn_ending_of(const nn_swing *swings, const nn_loop *loop, nn_sensed now,
+                                 nn_turn turn, int lane) {
+    const nn_mask reversed = nn_swing_leaves(swings, swings->side * turn.e, swings->rebound);
     nn_ending end;
     (void)lane;
     end.e = nn_at(turn.e, lane);
@@ -151,7 +160,7 @@ NN_INLINE nn_ending nn_ending_of(const nn_loop *loop, nn_sensed now, nn_turn tur
     end.ki = nn_real_abs(nn_at(loop->gains[NN_I], lane));
     end.weight = nn_at(loop->setpoint_weight, lane);
     end.stepped = nn_at(turn.stepped, lane) != 0;
-    end.reversed = nn_at(turn.reversed, lane) && !end.stepped;
+    end.reversed = nn_at(reversed, lane) && !end.stepped;
     end.learns = nn_at(loop->port.learning, lane) > 0;
     end.inverts = nn_at(loop->kp, lane) + nn_at(loop->ki, lane) < 0;
     return end;

@@ -74,8 +74,9 @@ static void nn_score_run(nn_run *run) {
             at.plant->advance_many(at.plants, &held, at.y);
             y = at.y[0];
         }
-        nn_tally_add(&score->tally, (nn_real)(int64_t)(at.first_sample + k),
-                     *nn_signal_at(at.r, k, 0), seen, u);
+        const nn_real sample = (nn_real)(int64_t)(at.first_sample + k);
+        nn_tally_aim(&score->tally, sample, *nn_signal_at(at.r, k, 0));
+        nn_tally_add(&score->tally, sample, seen, u);
         if (at.y_record) {
             at.y_record[k] = seen;
             at.u_record[k] = u;
@@ -87,15 +88,16 @@ static void nn_score_run(nn_run *run) {
 
 #else
 
-/* A tile of loops runs through all the samples while its state stays in the first-level cache.
+/* A tile of loops runs through all the samples while what a step touches stays in the first-level cache.
  * Every lane count divides NN_TILE_UNIT. */
-#define NN_TILE_BYTES 64000
+#define NN_TILE_BYTES (NN_VECTOR_BYTES == 64 ? 64000 : 40000)
 #define NN_TILE_UNIT 32
 
 /* The loops [first, first + count), and their rows of work space, which lie `stride` apart. The
  * rows of u and y hold a burst of samples, so that the score can take them in its registers. */
 typedef struct {
     size_t first, count, stride;
+    nn_blocks controllers, plants, scores;
     double *command, *measured, *applied, *u, *y;
 } nn_tile;
 
@@ -104,9 +106,8 @@ NN_INLINE nn_lane nn_signal_lanes(nn_signal signal, size_t k, const nn_tile *til
     return signal.per_channel ? nn_load_loops(row + i, tile->count - i) : nn_each(*row);
 }
 
-NN_INLINE nn_blocks nn_tile_blocks(const nn_tile *tile, nn_blocks all, int lanes) {
-    const nn_blocks some = {all.first + tile->first / (size_t)lanes * all.bytes, all.bytes,
-                            tile->count};
+NN_INLINE nn_blocks nn_some_blocks(nn_blocks all, int lanes, size_t first, size_t count) {
+    const nn_blocks some = {all.first + first / (size_t)lanes * all.bytes, all.bytes, count};
     return some;
 }
 
@@ -115,9 +116,6 @@ NN_INLINE nn_blocks nn_tile_blocks(const nn_tile *tile, nn_blocks all, int lanes
 
 /* Samples [start, start + samples), from the first row of y on. */
 static inline void nn_run_burst(nn_run *run, const nn_tile *tile, size_t start, size_t samples) {
-    const nn_blocks controllers = nn_tile_blocks(tile, run->controllers, run->controller->lanes);
-    const nn_blocks plants =
-        run->coupled ? run->plants : nn_tile_blocks(tile, run->plants, run->plant->lanes);
     const int noisy = !nn_signal_is(run->noise, 0);
     const int disturbed = nn_run_is_disturbed(run);
     double *u = tile->u, *y = tile->y;
@@ -131,7 +129,7 @@ static inline void nn_run_burst(nn_run *run, const nn_tile *tile, size_t start, 
         if (noisy)
             NN_EACH_VECTOR (i, tile)
                 NN_ROW(tile->measured, i) = NN_ROW(y, i) + nn_signal_lanes(run->noise, k, tile, i);
-        run->controller->step_many(controllers, &inputs, u, run->spare_block);
+        run->controller->step_many(tile->controllers, &inputs, u, run->spare_block);
 
         if (run->y_record) {
             for (size_t i = 0; i < tile->count; i++) {
@@ -147,22 +145,33 @@ static inline void nn_run_burst(nn_run *run, const nn_tile *tile, size_t start, 
                     gain * NN_ROW(u, i) + gain * nn_signal_lanes(run->load, k, tile, i);
             }
         }
-        run->plant->advance_many(plants, disturbed ? tile->applied : u, y + tile->stride);
+        run->plant->advance_many(tile->plants, disturbed ? tile->applied : u, y + tile->stride);
     }
 }
 
 static inline void nn_score_burst(const nn_run *run, const nn_tile *tile, size_t start,
                                   size_t samples) {
-    const nn_blocks scores = nn_tile_blocks(tile, run->scores, NN_LANES);
     const nn_signal r = run->r;
     const size_t stride = tile->stride;
-    NN_EACH_BLOCK (nn_score, scores) {
+    int steady = samples == NN_RUN_BURST && !(r.per_channel && r.per_sample);
+    for (size_t k = start + 1; k < start + samples; k++)
+        steady &= *nn_signal_at(r, k, 0) == *nn_signal_at(r, start, 0);
+    NN_EACH_BLOCK (nn_score, tile->scores) {
         const double *y = tile->y + i, *u = tile->u + i;
         nn_tally tally = s->tally;
         nn_lane sample = nn_each((nn_real)(int64_t)(run->first_sample + start));
-        for (size_t k = start; k < start + samples; k++, y += stride, u += stride, sample += 1)
-            nn_tally_add(&tally, sample, nn_signal_lanes(r, k, tile, i), NN_ROW(y, 0),
-                         NN_ROW(u, 0));
+        if (steady) {
+            nn_tally_aim(&tally, sample, nn_signal_lanes(r, start, tile, i));
+            NN_UNROLL
+            for (int k = 0; k < NN_RUN_BURST; k++, y += stride, u += stride, sample += 1)
+                nn_tally_add(&tally, sample, NN_ROW(y, 0), NN_ROW(u, 0));
+        } else {
+            for (size_t k = start; k < start + samples;
+                 k++, y += stride, u += stride, sample += 1) {
+                nn_tally_aim(&tally, sample, nn_signal_lanes(r, k, tile, i));
+                nn_tally_add(&tally, sample, NN_ROW(y, 0), NN_ROW(u, 0));
+            }
+        }
         s->tally = tally;
     }
 }
@@ -170,14 +179,20 @@ static inline void nn_score_burst(const nn_run *run, const nn_tile *tile, size_t
 static inline void nn_run_tile(nn_run *run, size_t first, size_t count) {
     const size_t stride = (count + NN_TILE_UNIT - 1) / NN_TILE_UNIT * NN_TILE_UNIT;
     double *const work = run->work;
-    const nn_tile tile = {first,
-                          count,
-                          stride,
-                          work,
-                          work + stride,
-                          work + 2 * stride,
-                          work + 3 * stride,
-                          work + (3 + NN_RUN_BURST) * stride};
+    const nn_tile tile = {
+        .first = first,
+        .count = count,
+        .stride = stride,
+        .controllers = nn_some_blocks(run->controllers, run->controller->lanes, first, count),
+        .plants = run->coupled ? run->plants
+                               : nn_some_blocks(run->plants, run->plant->lanes, first, count),
+        .scores = nn_some_blocks(run->scores, NN_LANES, first, count),
+        .command = work,
+        .measured = work + stride,
+        .applied = work + 2 * stride,
+        .u = work + 3 * stride,
+        .y = work + (3 + NN_RUN_BURST) * stride,
+    };
     nn_zero(work, NN_RUN_WORK_ROWS * stride * sizeof *work);
     memcpy(tile.y, run->y + first, count * sizeof *work);
     for (size_t start = 0; start < run->samples && !run->failed; start += NN_RUN_BURST) {

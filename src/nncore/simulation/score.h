@@ -22,7 +22,7 @@
     X(STATE, unsettled, -1)
 NN_FIELDS(nn_tally, NN_TALLY_FIELDS)
 
-NN_INLINE void nn_tally_add(nn_tally *s, nn_lane k, nn_lane r, nn_lane y, nn_lane u) {
+NN_INLINE void nn_tally_aim(nn_tally *s, nn_lane k, nn_lane r) {
     const nn_mask changed = r != s->setpoint;
     if (NN_RARELY(nn_any(changed))) {
         s->step = nn_select(changed, r - s->setpoint, s->step);
@@ -31,7 +31,10 @@ NN_INLINE void nn_tally_add(nn_tally *s, nn_lane k, nn_lane r, nn_lane y, nn_lan
         s->most_error = nn_select(changed, 0, s->most_error);
         s->setpoint = r;
     }
-    const nn_lane e = r - y;
+}
+
+NN_INLINE void nn_tally_add(nn_tally *s, nn_lane k, nn_lane y, nn_lane u) {
+    const nn_lane e = s->setpoint - y;
     s->absolute_error += nn_abs(e);
     s->least_error = nn_min(e, s->least_error);
     s->most_error = nn_max(e, s->most_error);

@@ -61,7 +61,7 @@ _STEP_WITH = Function(
     "$real",
     "step_with",
     "$real r, $real y, $real dt, $real feedforward",
-    "const nn_sample in = {r, y, dt, feedforward, {NULL, 0}, {NULL, 0}};\n"
+    "const nn_sample in = {r, y, dt, feedforward, {NULL, 0}, {NULL, 0}, 0};\n"
     "return ${law}_step_with(s, in);",
 )
 _STEP_VALUES = Function(
@@ -73,7 +73,8 @@ _STEP_VALUES = Function(
     "if (r_count < 1 || r_count > ${NAME}_REFERENCES || y_count < 1 ||\n"
     "    y_count > ${NAME}_MEASUREMENTS)\n"
     "    return nn_port_refuse(${law}_port(s), 0);\n"
-    "const nn_sample in = {*r, *y, dt, feedforward, {r + 1, r_count - 1}, {y + 1, y_count - 1}};\n"
+    "const nn_extra more_r = {r + 1, r_count - 1}, more_y = {y + 1, y_count - 1};\n"
+    "const nn_sample in = {*r, *y, dt, feedforward, more_r, more_y, 0};\n"
     "return ${law}_step_with(s, in);",
 )
 _TRACK = Function(
