@@ -19,7 +19,7 @@ MOST_UNITS = 16384
 
 def spread(units: int) -> NDArray[np.float64]:
     """Places for this many units, evenly from -1 to 1, so that a mirrored plant is learnt alike."""
-    return (2 * np.arange(units) - (units - 1)) / max(units - 1, 1)
+    return np.arange(1 - units, units, 2, dtype=np.float64) / max(units - 1, 1)
 
 
 def schedule_settings(rate: Value, setpoint_range: Limits) -> dict[str, Any]:

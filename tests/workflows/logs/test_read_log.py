@@ -347,3 +347,13 @@ def test_lines_are_counted_across_blocks(read, monkeypatch):
 def test_a_decimal_comma_first_seen_in_a_later_block(read, monkeypatch):
     monkeypatch.setattr(text, "BLOCK", 256)
     assert read("u;y\n" + "0;1\n" * 200 + "0;1,5\n")["y"][-1] == 1.5
+
+
+@pytest.mark.parametrize("block", [256, text.BLOCK])
+@pytest.mark.parametrize(
+    "zones", [("", ""), ("Z", "Z"), ("+01:00", "+01:00"), ("Z", "+00:00"), ("+00", "Z")]
+)
+def test_iso_stamps_across_blocks(read, monkeypatch, block, zones):
+    monkeypatch.setattr(text, "BLOCK", block)
+    rows = (f"2026-03-04T10:{k // 60:02}:{k % 60:02}{zones[k > 100]},{k}\n" for k in range(200))
+    np.testing.assert_array_equal(read("t,y\n" + "".join(rows)).time, np.arange(200))

@@ -3,14 +3,16 @@
 import io
 import os
 import warnings
+from itertools import chain
 
 import numpy as np
 
 from .cells import Kind
+from .clean import Columns
 from .layout import Layout, find_layout
 from .log import Array, Log, LogWarning
 from .names import SECONDS, fold, says_time
-from .table import Columns, Table
+from .table import Table
 from .text import SAMPLE, as_text, blocks
 from .timebase import (
     find_clock,
@@ -79,9 +81,7 @@ def read_log(
             pieces = blocks(stream := as_text(file, encoding))
             head = next(pieces, "")
             table = Table(find_layout(head, separator, decimal), decimal, scale)
-            table.add(head.split("\n", table.next_line - 1)[-1])
-            for block in pieces:
-                table.add(block)
+            table.read(chain([head.split("\n", table.next_line - 1)[-1]], pieces))
             stream.close()
             log = _assemble(table, time, scale, day_first)
             notices = table.notices + _missing_values(log, table.layout)

@@ -78,6 +78,8 @@ class StampColumn:
         assert match is not None
         self.example, self.line = example, line
         self.has_date, self.has_clock = bool(match["date"]), bool(match["first"])
+        self.is_iso = bool(ISO.match(example)) and "," not in example
+        self.has_zone = bool(match["zone"])
         two_parts = self.has_clock and not (match["third"] or match["half"] or self.has_date)
         self.in_minutes = two_parts and bool(match["fraction"] or time_unit == 1.0)
         self.unclear = two_parts and not self.in_minutes and time_unit is None
@@ -86,14 +88,16 @@ class StampColumn:
 
     def parse(self, cells: Sequence[str]) -> NDArray[np.float64]:
         """Return seconds, a row for each reading, with NaN for a cell that is no stamp."""
-        if ISO.match(self.example) and "," not in self.example:
+        if self.is_iso:
             pandas = require("pandas")
             times = pandas.to_datetime(cells, format="ISO8601", utc=True, errors="coerce")
             if not times.hasnans:
-                midnight = np.datetime64(datetime.date.fromordinal(int(self.first_day)))
-                seconds = (times.tz_localize(None).to_numpy() - midnight) / np.timedelta64(1, "s")
-                return np.atleast_2d(seconds)
+                return self.since_first_day(times.tz_localize(None).to_numpy())
         return np.array([self.seconds(cell) for cell in cells]).reshape(-1, 2).T[: self.readings]
+
+    def since_first_day(self, times: NDArray[np.datetime64]) -> NDArray[np.float64]:
+        midnight = np.datetime64(datetime.date.fromordinal(int(self.first_day)))
+        return np.atleast_2d((times - midnight) / np.timedelta64(1, "s"))
 
     def seconds(self, cell: str) -> tuple[float, float]:
         match = _parts(cell.strip())

@@ -4,23 +4,27 @@ A clean block is one call to pandas. A block that pandas does not take as it sta
 row, which skips what is not data and names the line of what is wrong.
 """
 
-import io
 import math
+import os
 import re
-from collections.abc import Iterator
+import warnings
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...extras import require
 from .cells import VALUES, Kind, Notation, infer_notation, kind_of
+from .clean import CleanParser, Columns, Parsed
 from .header import too_many_cells
 from .layout import Layout
-from .rows import SPACES, Row
+from .rows import Row
 from .stamps import StampColumn
 
-Columns = dict[int, NDArray[np.float64]]
 FOOTER_ROWS = 20
+MOST_THREADS = 4
+WORKING_BYTES = 16 << 20
 
 
 class Table:
@@ -38,9 +42,8 @@ class Table:
             for k, kind in enumerate(layout.kinds)
             if kind is Kind.STAMP
         }
-        self.pieces: dict[int, list[NDArray[np.float64]]] = {
-            k: [] for k in (*self.numbers, *self.stamps)
-        }
+        # A bytearray grows in place, so the data is never held twice.
+        self.values = {k: bytearray() for k in sorted([*self.numbers, *self.stamps])}
         self.next_line = layout.rows[0].line
         self.notices: list[str] = []
         self.skipped: list[Row] = []
@@ -49,25 +52,49 @@ class Table:
             if not row.is_comment and kind_of(row.cells[-1]) is Kind.NUMBER:
                 self.notices.append(f"dropped line {row.line}, which is not a whole row")
 
-    def add(self, text: str) -> None:
-        text = self.layout.dialect.plain(text)
-        lines = text.count("\n")
+    def read(self, blocks: Iterable[str]) -> None:
+        """Take the blocks in order, while pandas works on the next few in other threads."""
+        ahead: deque[tuple[str, CleanParser, Future[Parsed]]] = deque()
+        threads = min(os.cpu_count() or 1, MOST_THREADS)
+        # Once it has freed this much at once, glibc reuses pandas' buffers and stops remapping.
+        np.empty(WORKING_BYTES, np.uint8)
+        # pandas changes the warning filters as it goes, and in threads may not put them back.
+        with warnings.catch_warnings(), ThreadPoolExecutor(threads) as pool:
+            for block in blocks:
+                text, parser = self.layout.dialect.plain(block), self._parser()
+                ahead.append((text, parser, pool.submit(parser.parse, text)))
+                if len(ahead) > 2 * threads:
+                    self._add(*ahead.popleft())
+            while ahead:
+                self._add(*ahead.popleft())
+
+    def _parser(self) -> CleanParser:
+        decimal = self.notation.decimal if self.notation else "."
+        separator, kinds = self.layout.dialect.separator, tuple(self.layout.kinds)
+        return CleanParser(separator, decimal, kinds, self.stamps)
+
+    def _add(self, text: str, parser: CleanParser, parsed: Future[Parsed]) -> None:
+        (line_ends, columns), whole = parsed.result(), text
         if not text.endswith("\n"):
-            text = self._without_cut_line(text, self.next_line + lines)
-        columns = self._parse_clean(text) or self._parse_rows(text)
-        for k, pieces in self.pieces.items():
-            pieces.append(columns[k])
-        self.next_line += lines
+            whole = self._without_cut_line(text, self.next_line + line_ends)
+        # An earlier block may have shown the decimal mark, or that a column holds notes.
+        if whole is not text or parser != self._parser():
+            columns = self._parser().parse(whole).columns
+        columns = columns or self._parse_rows(whole)
+        for k, values in self.values.items():
+            values += np.ascontiguousarray(columns[k].T).data
+        self.next_line += line_ends
 
     def finish(self) -> Columns:
-        """Join the blocks, a column at a time so that the data is never held twice."""
+        """The columns; one of stamps has a row for each reading."""
         if self.skipped:
             line, cells, _ = self.skipped[0]
             self.notices.append(
                 f"skipped {self.skipped_count} line(s) that are not data, first line {line}: "
                 f"{self.layout.dialect.separator.join(cells)[:60]!r}"
             )
-        return {k: np.concatenate(self.pieces.pop(k), axis=-1) for k in sorted(self.pieces)}
+        columns = {k: np.frombuffer(self.values.pop(k)) for k in list(self.values)}
+        return columns | {k: columns[k].reshape(-1, s.readings).T for k, s in self.stamps.items()}
 
     def _example(self, column: int) -> tuple[str, int]:
         rows = (row for row in self.layout.rows if column < len(row.cells))
@@ -107,38 +134,6 @@ class Table:
             return text
         self.notices.append(f"dropped the last line ({line}), which is cut short: {last[:60]!r}")
         return before + "\n"
-
-    def _parse_clean(self, text: str) -> Columns | None:
-        kinds, separator = self.layout.kinds, self.layout.dialect.separator
-        has_text = Kind.TEXT in kinds  # pandas would take a comment or a stray quote for such text
-        if "\0" in text or (has_text and re.search(r"^(#|%|//)", text, re.M)):
-            return None
-        try:
-            frame = require("pandas").read_csv(
-                io.BytesIO(text.encode(errors="replace")),
-                sep=r"\s+" if separator == SPACES else separator,
-                header=None,
-                dtype={k: np.float64 if k in self.numbers else object for k in range(len(kinds))},
-                decimal=self.notation.decimal if self.notation else ".",
-                skipinitialspace=True,
-                low_memory=False,
-            )
-        except (ValueError, TypeError):
-            return None
-        if frame.shape[1] <= self.dense[-1] or frame.iloc[:, len(kinds) :].notna().any(axis=None):
-            return None
-        if has_text and '"' in text and len(frame) != text.rstrip("\n").count("\n") + 1:
-            return None
-        columns = {
-            k: frame[k].to_numpy(copy=True) if k in frame else np.full(len(frame), np.nan)
-            for k in self.numbers
-        }
-        for k, stamps in self.stamps.items():
-            columns[k] = stamps.parse(frame[k].fillna("").to_numpy())
-            if np.isnan(columns[k]).all(axis=0).any():
-                return None
-        blank = np.logical_and.reduce([np.isnan(np.atleast_2d(columns[k])[0]) for k in self.dense])
-        return None if blank.any() else columns
 
     def _parse_rows(self, text: str) -> Columns:
         rows = list(self._data_rows(text))
@@ -189,7 +184,7 @@ class Table:
         if self.layout.kinds[column] is Kind.EMPTY and not is_number:  # a column of sparse notes
             self.layout.kinds[column] = Kind.TEXT
             self.numbers.remove(column)
-            del self.pieces[column]
+            del self.values[column]
             return np.full(len(rows), math.nan)
         if is_number and re.fullmatch(r"[-+\d]+[.,][\d.,]+", row.cells[column]):
             raise self._bad_cell(

@@ -5,10 +5,10 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
+from .clean import Columns
 from .layout import Layout
 from .names import SECONDS, fold, says_time, split_unit, words
 from .stamps import DAY, StampColumn
-from .table import Columns
 
 PERIOD_NAME = re.compile(r"ts|dt|increment|delta x|sampl(e|ing) ?(time|interval|period)")
 LOGGER_PERIODS = (0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 300, 600, 3600)
