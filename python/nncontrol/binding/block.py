@@ -48,14 +48,6 @@ class Block(Instance, Saveable):
         super().__init_subclass__()
         adopt_hot_methods(cls)
 
-    def _create(
-        self, sizes: tuple[int, ...] = (), dtype: DTypeLike = float, **settings: Any
-    ) -> None:
-        """Allocate the law with these SIZEs, in table order, then set and reset it."""
-        self._allocate(self._law, sizes, dtype, 0)
-        self._set(**settings)
-        self._reset()
-
     @classmethod
     def _blank(cls, sizes: tuple[int, ...], dtype: DTypeLike, loops: int) -> Self:
         """An instance with the table's defaults, made without the constructor."""
@@ -83,16 +75,20 @@ class Block(Instance, Saveable):
 
     def _restore_values(self, values: dict[str, Any], prefix: str = "") -> None:
         """The inverse of `_values`: also the way to copy a whole law into a part of this one."""
+        bounded = {}
         for field in self._layout.fields:
             if field.role == "scratch" or not field.name.startswith(prefix):
                 continue
             value = values[field.name.removeprefix(prefix)]
             if field.is_integer or (field.role == "setting" and not field.shape):
-                self._set(**{field.name: value})
+                bounded[field.name] = value
+            elif type(value) is float and not field.shape and not self._loops:
+                self._put(field.name, value)
             elif np.shape(value) == field.shape + ((self._loops,) if self._loops else ()):
                 self._put(field.name, checks.numbers(field.name, value))
             else:
                 raise ValueError(f"{field.name} has the wrong shape {np.shape(value)}")
+        self._set(**bounded)
 
     def _state(self) -> dict[str, Any]:
         layout = self._checked_layout()

@@ -38,6 +38,8 @@ def numbers(name: str, value: Any) -> NDArray[Any]:
 
 def number(name: str, value: Any) -> float:
     """`value` as one float; a sequence of one number will do."""
+    if type(value) is float:
+        return value
     if isinstance(value, np.ndarray | list | tuple) and np.size(value) == 1:
         value = np.asarray(value).item()
     if isinstance(value, complex | np.ndarray | str | bytes) or not hasattr(value, "__float__"):
@@ -104,7 +106,7 @@ def require(condition: Any, message: str, **values: Any) -> None:
 
     The message is followed by the named values at the first place where it does not.
     """
-    if condition is True or np.all(condition):
+    if condition is True or np.asarray(condition).all():
         return
     condition, *shown = np.broadcast_arrays(condition, *values.values())
     first = condition.argmin()

@@ -4,7 +4,7 @@
 cimport cython
 cimport numpy as cnp
 from cpython.object cimport PyObject, PyTypeObject
-from libc.math cimport NAN
+from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int32_t, int64_t, uintptr_t
 from libc.string cimport memcpy, memset
 
@@ -22,6 +22,7 @@ cnp.import_array()
 include "arrays.pxi"
 include "layout.pxi"
 include "instance.pxi"
+include "settings.pxi"
 include "methods.pxi"
 include "controller.pxi"
 include "network.pxi"

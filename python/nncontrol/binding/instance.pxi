@@ -10,6 +10,32 @@ MOST_BANK_BYTES = 1 << 34
 ctypedef double (*step_function)(void *, double, double) noexcept nogil
 
 
+cdef bint has_shape_of(Field field, cnp.ndarray array) noexcept:
+    return (
+        cnp.PyArray_NDIM(array) == field.raw.dimensions
+        and cnp.PyArray_DIM(array, 0) == field.raw.rows
+        and size_of(array) == field.raw.rows * field.raw.columns
+    )
+
+
+cdef bint plainly_fits(Field field, value) noexcept:
+    """A quick yes for the usual values. `checks.setting` judges all others, and words the error."""
+    cdef double one
+    cdef Py_ssize_t i
+    if not field.raw.dimensions:
+        return (
+            plain_number(<PyObject *>value, &one)
+            and (type(value) is int or not field.is_integer)
+            and field.least <= one <= field.most
+        )
+    if not (is_plain(value, cnp.NPY_DOUBLE) and has_shape_of(field, value)):
+        return False
+    for i in range(size_of(value)):
+        if not field.least <= doubles(value)[i] <= field.most:
+            return False
+    return True
+
+
 cdef class Instance:
     cdef const nn_law *law
     cdef char *block
@@ -25,7 +51,13 @@ cdef class Instance:
     cdef public dict _notes
     cdef object __weakref__
 
-    def _allocate(self, str law not None, tuple sizes not None, dtype, Py_ssize_t loops):
+    def _create(self, sizes=(), dtype=float, **settings):
+        """Allocate the class's `_law` with these SIZEs, in table order, then set and reset it."""
+        self._allocate(self._law, sizes, dtype, 0)
+        self.assign(settings)
+        self.each_group(self.law.reset)
+
+    cpdef _allocate(self, str law, tuple sizes, dtype, Py_ssize_t loops):
         """Take memory for good, so that a pointer to it never dangles. One controller has 0 loops."""
         if self.law:
             raise RuntimeError(f"this {type(self).__name__} is initialised already")
@@ -98,7 +130,7 @@ cdef class Instance:
         start = self.block - <char *>cnp.PyArray_DATA(self._memory)
         return np.ndarray(shape, dtype, self._memory, start + field.offset, strides)
 
-    def _get(self, str name):
+    cpdef _get(self, str name):
         """A copy of the field. In a bank, its last axis is the loops."""
         return self.read(self._field(name))
 
@@ -110,28 +142,47 @@ cdef class Instance:
             flat = self.view(field).reshape(*field.shape, self.groups * self.law.lanes)
             return flat[..., : self._loops].copy()
         if field.raw.dimensions:
-            return self.view(field).copy()
+            array = cnp.PyArray_EMPTY(field.raw.dimensions, [field.raw.rows, field.raw.columns], self.number_type, 0)
+            self.transfer(field, array, False)
+            return array
         return (<double *>at)[0] if self.law.real_bytes == 8 else (<float *>at)[0]
+
+    cdef void transfer(self, Field field, cnp.ndarray array, bint inwards) noexcept:
+        """Copy a field of one loop from or to a contiguous array of its own shape and type."""
+        cdef char *outside = <char *>cnp.PyArray_DATA(array)
+        cdef char *inside
+        cdef Py_ssize_t row, column, size = self.law.real_bytes
+        for row in range(field.raw.rows):
+            inside = self.at(field, 0, row, 0)
+            for column in range(field.raw.columns):
+                if size == 8:
+                    memcpy(inside if inwards else outside, outside if inwards else inside, 8)
+                else:
+                    memcpy(inside if inwards else outside, outside if inwards else inside, 4)
+                inside, outside = inside + field.raw.column_stride, outside + size
 
     def _set(self, **values):
         """Check every value against its field's bounds, and only then write them all."""
+        self.assign(values)
+
+    cdef int assign(self, dict values) except -1:
         cdef Field field
         cdef list checked = []
-        cdef double plain
+        cdef Py_ssize_t i
+        self.require_memory()
         for name, value in values.items():
-            field = self._field(name)
-            if not (
-                plain_number(<PyObject *>value, &plain)
-                and not field.raw.dimensions
-                and (type(value) is int or not field.is_integer)
-                and field.least <= plain <= field.most
-            ):
+            field = self._layout.by_name[name]
+            if field.raw.dimensions and not self._loops:
+                value = readable(value, cnp.NPY_DOUBLE, name.rpartition(".")[2])
+            if not plainly_fits(field, value) or (self._loops and field.raw.dimensions):
                 value = checks.setting(name, field, value, self._loops)
-            checked.append((field, value))
+            checked.append(field)
+            checked.append(value)
         self.require_ready()
-        for field, value in checked:
-            self.write(field, value)
+        for i in range(0, len(checked), 2):
+            self.write(checked[i], checked[i + 1])
         self.set_ready(True)
+        return 0
 
     def _put(self, str name, value):
         """Write a value that needs no check of its bounds, as when restoring state."""
@@ -157,7 +208,10 @@ cdef class Instance:
         elif field.is_integer:
             (<int32_t *>at)[0] = value
         elif field.raw.dimensions:
-            self.view(field)[...] = value
+            if is_plain(value, self.number_type) and has_shape_of(field, value):
+                self.transfer(field, value, True)
+            else:
+                self.view(field)[...] = value
         elif self.law.real_bytes == 8:
             (<double *>at)[0] = value
         else:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 import numpy as np
 
 from ..binding import checks
-from .base import Limits, Value, real
-from .pid import LoopOptions, PIDFamily, loop_settings
+from ..binding.core import loop_settings, real
+from .base import Limits, Value
+from .pid import LoopOptions, PIDFamily
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike, NDArray

@@ -9,61 +9,14 @@ import numpy as np
 
 from ..binding import checks
 from ..binding.block import Block, reading
-from ..binding.core import ControllerInstance
+from ..binding.core import ControllerInstance, huge, interval
 
 if TYPE_CHECKING:
-    from numpy.typing import DTypeLike, NDArray
+    from numpy.typing import NDArray
 
 # A number; in a bank, also an array with a value for each loop.
 Value: TypeAlias = Any
 Limits: TypeAlias = tuple[Value, Value] | None
-
-# The core's NN_HUGE, which stands for "no bound", in double and single precision.
-_HUGE = {8: 1e60, 4: float(np.float32(1e15))}
-
-
-def real(name: str, value: Value) -> Value:
-    """A float, or for a bank an array of them."""
-    if isinstance(value, float | int):
-        return checks.number(name, value)
-    array = checks.numbers(name, value).astype(float)
-    return array if array.ndim else float(array)
-
-
-def interval(name: str, pair: Limits, dtype: DTypeLike) -> tuple[Value, Value]:
-    """A user's (low, high) as the core keeps it. None or an infinity leaves a side open."""
-    size = 8 if dtype is float else checks.precision(dtype).itemsize
-    huge = _HUGE[size]
-    if pair is None:
-        return -huge, huge
-    try:
-        low, high = pair
-    except (TypeError, ValueError):
-        raise ValueError(f"{name} must be a pair (low, high) or None, not {pair!r}") from None
-    low = -huge if low is None else real(name, low)
-    high = huge if high is None else real(name, high)
-    checks.require(
-        (low <= high) & (low < huge) & (high > -huge),
-        f"{name} must be (low, high) with low <= high",
-        low=low,
-        high=high,
-    )
-    if size == 8 and isinstance(low, float) and isinstance(high, float):
-        return max(low, -huge), min(high, huge)
-    low, high = np.maximum(low, -huge), np.minimum(high, huge)
-    if size == 4:  # round inwards, so that no output lies outside what the user gave
-        near_low, near_high = np.float32(low), np.float32(high)
-        low = np.where(near_low < low, np.nextafter(near_low, near_high), near_low)
-        high = np.where(near_high > high, np.nextafter(near_high, low), near_high)
-    return low, high
-
-
-def port_settings(dt: Value, limits: Limits, u0: Value, dtype: DTypeLike) -> dict[str, Value]:
-    """The arguments that all controllers take, as fields of their `nn_port`."""
-    if dt is None:
-        raise TypeError("dt, the time between samples, is required")
-    low, high = interval("limits", limits, dtype)
-    return {"dt": dt, "low": low, "high": high, "u0": u0}
 
 
 class Controller(ControllerInstance, Block):
@@ -91,11 +44,11 @@ class Controller(ControllerInstance, Block):
         self._refresh()
 
     def _open_interval(self, low_field: str, high_field: str) -> tuple[Value, Value]:
-        huge = _HUGE[self.dtype.itemsize]
+        most = huge(self.dtype)
         low, high = self._get(low_field), self._get(high_field)
         if self._loops:
-            return np.where(low > -huge, low, -np.inf), np.where(high < huge, high, np.inf)
-        return low if low > -huge else -math.inf, high if high < huge else math.inf
+            return np.where(low > -most, low, -np.inf), np.where(high < most, high, np.inf)
+        return low if low > -most else -math.inf, high if high < most else math.inf
 
     @property
     def learning(self) -> Value:
@@ -104,10 +57,9 @@ class Controller(ControllerInstance, Block):
 
     @learning.setter
     def learning(self, learning: Value) -> None:
-        checks.require(
-            np.isin(learning, (0, 1)), "learning must be True or False", learning=learning
-        )
-        self._set(learning=learning)
+        valid = type(learning) is bool or np.isin(learning, (0, 1))
+        checks.require(valid, "learning must be True or False", learning=learning)
+        self._set(learning=int(learning) if valid is True else learning)
 
     @property
     def faults(self) -> Value:

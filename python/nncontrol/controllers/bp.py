@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from ..binding import checks
-from .base import Limits, Value, interval
+from ..binding.core import interval, loop_settings
+from .base import Limits, Value
 from .bp_textbook import TextbookBPPID, wiring
-from .pid import LoopOptions, loop_settings
+from .pid import LoopOptions
 from .scheduled import MOST_UNITS, ScheduledPID, schedule_settings, spread
 
 if TYPE_CHECKING:
@@ -19,6 +21,14 @@ if TYPE_CHECKING:
 INPUTS = ("r", "y", "e", "u1")
 # At the start, a hidden unit turns over half of its input's range.
 STEEPNESS = 2
+
+
+@lru_cache(maxsize=8)
+def _starting_weights(hidden: int, inputs: int) -> Any:
+    """Each unit's step lies at its own place. Mirror-image pairs take turns to favour an input."""
+    favoured = np.minimum(np.arange(hidden), np.arange(hidden)[::-1]) % inputs
+    slopes = np.where(favoured[:, None] == np.arange(inputs), 1.0, 0.25)
+    return STEEPNESS * np.column_stack([slopes, spread(hidden)])
 
 
 def network_settings(
@@ -31,11 +41,7 @@ def network_settings(
         low, high = interval("limits", limits, float)
         checks.require(np.abs(high - low) < 1e59, 'the input "u1" needs both limits', limits=high)
 
-    # Each unit's step lies at its own place. Mirror-image pairs take turns to favour an input.
-    places = spread(hidden)
-    favoured = np.minimum(np.arange(hidden), np.arange(hidden)[::-1]) % len(inputs)
-    slopes = np.where(favoured[:, None] == np.arange(len(inputs)), 1.0, 0.25)
-    weights = STEEPNESS * np.column_stack([slopes, places])
+    weights = _starting_weights(hidden, len(inputs))
     settings = {"wiring": wiring([*inputs, "1"]), "start_hidden_weights": weights}
     return (len(inputs) + 1, hidden, 0), settings
 

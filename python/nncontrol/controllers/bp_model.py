@@ -9,10 +9,11 @@ import numpy as np
 
 from ..binding import checks
 from ..binding.block import reading, setting
+from ..binding.core import loop_settings, port_settings
 from ..networks.mlp import ACTIVATIONS, mlp_sizes
 from . import bp, bp_textbook
-from .base import Limits, Value, port_settings
-from .pid import LoopOptions, loop_settings
+from .base import Limits, Value
+from .pid import LoopOptions
 from .scheduled import MOST_UNITS, schedule_settings
 
 if TYPE_CHECKING:

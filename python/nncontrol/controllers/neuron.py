@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Unpack
 
 from ..binding import checks
 from ..binding.block import reading
+from ..binding.core import loop_settings
 from .base import Limits, Value
 from .neuron_textbook import RULES, TextbookNeuronPID
-from .pid import LoopOptions, loop_settings
+from .pid import LoopOptions
 from .supervised import SupervisedPID
 
 if TYPE_CHECKING:
@@ -64,7 +65,8 @@ class NeuronPID(SupervisedPID):
             effort_cost=effort_cost,
             **loop_settings(kp, ki, kd, dt, limits, u0, wrap, dtype, options),
         )
-        checks.require(self.rates >= 0, "rates must be at least 0", rate=self.rates)
+        lowest = min(self.rates.ravel().tolist())
+        checks.require(lowest >= 0, "rates must be at least 0", rate=lowest)
 
     rates = reading("rates", "The learning rates, in the order P, I, D.")
     weights = reading("factors", "The neuron's weights, by which it multiplies kp, ki and kd.")

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import enum
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 
-from ..binding import checks
 from ..binding.block import reading, setting
+from ..binding.core import (
+    bound_settings,
+    loop_settings,
+    off_or_positive,
+    set_gains,
+)
 from .bank import Bankable
-from .base import Limits, Value, interval, port_settings, real
+from .base import Limits, Value
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -41,40 +45,6 @@ class Terms(NamedTuple):
     derivative: Value
 
 
-def _checked_gains(kp: Value, ki: Value, kd: Value) -> dict[str, Value]:
-    kp, ki, kd = real("kp", kp), real("ki", ki), real("kd", kd)
-    gains = {"kp": kp, "ki": ki, "kd": kd}
-    checks.require(abs(kp) + abs(ki) + abs(kd) < math.inf, "the gains must be finite", **gains)
-    mixed = ((kp < 0) | (ki < 0) | (kd < 0)) & ((kp > 0) | (ki > 0) | (kd > 0))
-    checks.require(mixed ^ True, "kp, ki and kd must not have mixed signs", **gains)
-    return gains
-
-
-def _bound_settings(
-    bounds: GainBounds, gains: dict[str, Value], dtype: DTypeLike
-) -> dict[str, Value]:
-    pairs = (None, None, None) if bounds is None else tuple(bounds)
-    if len(pairs) != len(GAINS):
-        raise ValueError("gain_bounds must be a (low, high) or None for each of kp, ki and kd")
-    settings = {}
-    for name, pair in zip(GAINS, pairs, strict=True):
-        low, high = interval(f"gain_bounds for {name}", pair, float)
-        inside = (low <= gains[name]) & (gains[name] <= high)
-        shown = {name: gains[name], "low": low, "high": high}
-        checks.require(pair is None or inside, f"{name} must lie within its gain_bounds", **shown)
-        settings[f"{name}_least"], settings[f"{name}_most"] = interval(name, pair, dtype)
-    return settings
-
-
-def _optional(name: str, value: Value) -> Value:
-    """A setting that the core turns off with 0, and the user with None."""
-    if value is None:
-        return 0.0
-    value = real(name, value)
-    checks.require(value > 0, f"{name} must be greater than 0, or None", **{name: value})
-    return value
-
-
 class LoopOptions(TypedDict, total=False):
     """The keyword arguments that every member of the family takes; see `PID`."""
 
@@ -83,34 +53,6 @@ class LoopOptions(TypedDict, total=False):
     derivative_filter: Value
     rate_limit: Value
     gain_bounds: GainBounds
-
-
-def loop_settings(
-    kp: Value,
-    ki: Value,
-    kd: Value,
-    dt: Value,
-    limits: Limits,
-    u0: Value,
-    wrap: Value,
-    dtype: DTypeLike,
-    options: LoopOptions,
-) -> dict[str, Any]:
-    """The family's arguments as fields of an `nn_loop`."""
-    gains = _checked_gains(kp, ki, kd)
-    settings = gains | port_settings(dt, limits, u0, dtype) | {"wrap": _optional("wrap", wrap)}
-    given: dict[str, Any] = dict(options)
-    for name, value in given.items():
-        if name not in LoopOptions.__optional_keys__:
-            raise TypeError(f"unexpected keyword argument {name!r}")
-        if name == "gain_bounds":
-            settings |= _bound_settings(value, gains, dtype)
-        elif name == "rate_limit":
-            settings[name] = _optional(name, value)
-        elif value is not None:
-            settings[name] = real(name, value)
-            checks.require(settings[name] >= 0, f"{name} must be at least 0", **{name: value})
-    return settings
 
 
 class PIDFamily(Bankable):
@@ -174,11 +116,7 @@ class PIDFamily(Bankable):
 
     @gains.setter
     def gains(self, gains: Sequence[Value]) -> None:
-        if len(gains) != len(GAINS):
-            raise ValueError(f"gains must be (kp, ki, kd), not {gains!r}")
-        checked = _checked_gains(*gains)
-        _bound_settings(self.gain_bounds, checked, self.dtype)
-        self._set(**checked)
+        set_gains(self, gains)
         self._notes.pop("margins", None)
         self._refresh()
         self.forget()
@@ -195,8 +133,7 @@ class PIDFamily(Bankable):
 
     @gain_bounds.setter
     def gain_bounds(self, bounds: GainBounds) -> None:
-        starting = dict(zip(GAINS, self.starting_gains, strict=True))
-        self._set(**_bound_settings(bounds, starting, self.dtype))
+        self._set(**bound_settings(bounds, self.starting_gains, self.dtype))
         self._refresh()
 
     @property
@@ -207,7 +144,7 @@ class PIDFamily(Bankable):
 
     @rate_limit.setter
     def rate_limit(self, limit: Value) -> None:
-        self._set(rate_limit=_optional("rate_limit", limit))
+        self._set(rate_limit=off_or_positive("rate_limit", limit))
         self._refresh()
 
     @property

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from ..binding import checks
+from ..binding.core import loop_settings
 from .base import Limits, Value
-from .pid import LoopOptions, loop_settings
+from .pid import LoopOptions
 from .rbf_textbook import TextbookRBFPID
 from .scheduled import MOST_UNITS, ScheduledPID, schedule_settings, spread
 

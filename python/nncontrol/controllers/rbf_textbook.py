@@ -9,7 +9,8 @@ import numpy as np
 
 from ..binding import checks
 from ..binding.block import reading, setting
-from .base import Limits, Value, port_settings
+from ..binding.core import port_settings
+from .base import Limits, Value
 from .scheduled import MOST_UNITS
 from .textbook import TextbookPID
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..binding import checks
 from ..binding.block import setting
-from .base import Limits, Value, real
+from ..binding.core import real
+from .base import Limits, Value
 from .supervised import SupervisedPID
 
 if TYPE_CHECKING:
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 MOST_UNITS = 16384
 
 
+@lru_cache(maxsize=8)
 def spread(units: int) -> NDArray[np.float64]:
     """Places for this many units, evenly from -1 to 1, so that a mirrored plant is learnt alike."""
     return np.arange(1 - units, units, 2, dtype=np.float64) / max(units - 1, 1)

@@ -10,7 +10,8 @@ import numpy as np
 
 from ..binding import checks
 from ..binding.block import reading
-from ..controllers.base import Controller, Limits, interval, port_settings
+from ..binding.core import interval, port_settings
+from ..controllers.base import Controller, Limits
 from ..networks.mlp import MLP, mlp_sizes
 from .inversion import Inversion
 from .narx import layer_settings

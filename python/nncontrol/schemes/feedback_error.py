@@ -6,8 +6,9 @@ import copy
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from ..binding.block import reading, setting
+from ..binding.core import port_settings
 from ..controllers.adaptive import AdaptivePID
-from ..controllers.base import Controller, Limits, port_settings
+from ..controllers.base import Controller, Limits
 from ..controllers.bp import BPPID
 from ..controllers.neuron import NeuronPID
 from ..controllers.pid import PID, PIDFamily

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..controllers.base import Limits, port_settings
+from ..binding.core import port_settings
+from ..controllers.base import Limits
 from .specialised import OWN_PARAMETERS, NetworkControl, TextbookNetworkControl, documented
 
 if TYPE_CHECKING:

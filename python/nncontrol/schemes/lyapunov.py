@@ -9,7 +9,8 @@ import numpy as np
 
 from ..binding import checks
 from ..binding.block import reading
-from ..controllers.base import Limits, port_settings
+from ..binding.core import port_settings
+from ..controllers.base import Limits
 from ..networks.rbf import RBF
 from .online import Scheme, centre_and_half, grid, nested, prefixed, vector
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from ..binding import checks
-from ..controllers.base import Controller, Limits, port_settings
+from ..binding.core import port_settings
+from ..controllers.base import Controller, Limits
 from ..plants.base import require_sample_time
 
 if TYPE_CHECKING:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..binding.block import reading
-from ..controllers.base import Limits, port_settings
+from ..binding.core import port_settings
+from ..controllers.base import Limits
 from .direct_inverse import InternalModelInverse
 from .model_based import ModelBased
 from .online import pole_of

@@ -11,7 +11,8 @@ import numpy as np
 
 from ..binding import checks
 from ..binding.block import reading, setting
-from ..controllers.base import Controller, Limits, interval, port_settings
+from ..binding.core import interval, port_settings
+from ..controllers.base import Controller, Limits
 from ..networks.base import Network
 from ..networks.mlp import MLP
 from ..networks.rbf import RBF

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ..binding.block import reading
-from ..controllers.base import Limits, port_settings
+from ..binding.core import port_settings
+from ..controllers.base import Limits
 from ..networks.rbf import RBF
 from .online import OnlineScheme, Scheme, grid, nested, online_settings, prefixed, vector
 from .specialised import documented

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..binding import checks
-from ..controllers.base import Limits, port_settings
+from ..binding.core import port_settings
+from ..controllers.base import Limits
 from .online import OnlineScheme, Scheme, approximator, grid, online_settings, silent_mlp, twice
 
 if TYPE_CHECKING:

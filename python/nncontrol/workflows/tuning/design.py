@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from ...binding import checks
-from ...controllers.base import Limits, interval
+from ...binding.core import interval
+from ...controllers.base import Limits
 from ...controllers.pid import PID, PIDFamily
 from . import targets
 from .analysis import Margins, apparent_delay, setpoint_weight, worst_margins
