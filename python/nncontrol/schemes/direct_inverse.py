@@ -57,7 +57,8 @@ class OnlineInverse(Controller):
         self, net: MLP, order: tuple[int, int], window: int, dtype: DTypeLike, **settings: Any
     ) -> None:
         sizes = (*mlp_sizes(net.sizes), *mlp_sizes(net.sizes, has_momentum=False))
-        sizes = (*order, *sizes, checks.count("window", window, 1, MOST_WINDOW))
+        signals = 2 * sum(net.sizes) - net.inputs
+        sizes = (*order, *sizes, checks.count("window", window, 1, MOST_WINDOW), signals)
         layers = layer_settings(net, "learner.net.") | layer_settings(net, "learner.start.")
         self._create(sizes, dtype, **settings, **layers)
 

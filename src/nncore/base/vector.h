@@ -36,6 +36,7 @@ typedef int nn_vec_mask;
 #define nn_vec_first(v) (v)
 #define nn_vec_sum(v) (v)
 #define nn_vec_positions() NN_R(0)
+#define nn_vec_gather(values, first, end, stride) ((void)(end), (values)[(first) * (stride)])
 
 NN_INLINE nn_vec nn_vec_low_bits_to_exponent(nn_vec x) {
     union {
@@ -122,6 +123,13 @@ NN_INLINE nn_real nn_vec_first(nn_vec x) { return x[0]; }
 NN_INLINE nn_real nn_vec_sum(nn_vec x) {
 #if NN_VECTOR_BYTES == 64
     return NN_X86(reduce_add)(x);
+#elif NN_VECTOR_BYTES == 32 && NN_FLOAT
+    const __m128 four = _mm256_castps256_ps128(x) + _mm256_extractf128_ps(x, 1);
+    const __m128 two = four + _mm_movehl_ps(four, four);
+    return two[0] + two[1];
+#elif NN_VECTOR_BYTES == 32
+    const __m128d two = _mm256_castpd256_pd128(x) + _mm256_extractf128_pd(x, 1);
+    return two[0] + two[1];
 #else
     NN_UNROLL
     for (int half = NN_WIDTH / 2; half > 0; half /= 2) {
@@ -142,6 +150,20 @@ NN_INLINE nn_vec nn_vec_load_some(const nn_real *values, int count) {
     for (int i = 0; i < NN_WIDTH - 1; i++) loaded[i] = i < count ? values[i] : 0;
     return loaded;
 #endif
+}
+
+/* Values `stride` apart, from number `first` on; zeros from number `end` on. */
+NN_INLINE nn_vec nn_vec_gather(const nn_real *values, int first, int end, ptrdiff_t stride) {
+    nn_vec gathered = {0};
+    if (first + NN_WIDTH <= end) {
+        NN_UNROLL
+        for (int i = 0; i < NN_WIDTH; i++) gathered[i] = values[(first + i) * stride];
+    } else {
+        NN_UNROLL
+        for (int i = 0; i < NN_WIDTH - 1; i++)
+            gathered[i] = first + i < end ? values[(first + i) * stride] : 0;
+    }
+    return gathered;
 }
 
 /* 0, 1, 2, ... */

@@ -49,6 +49,15 @@ NN_INLINE int32_t nn_dense_weight_vectors(const nn_dense *s) {
     return s->by_rows ? s->outputs * NN_VECTORS(s->inputs) : s->inputs * NN_VECTORS(s->outputs);
 }
 
+/* For these layers, a call to the general kernels would take longer than the work. */
+NN_INLINE int nn_dense_is_small(const nn_dense *s) {
+    return NN_UNITS > 1 && s->inputs * NN_VECTORS(s->outputs) <= 16;
+}
+
+NN_INLINE int nn_dense_is_one_sum(const nn_dense *s) {
+    return NN_UNITS > 1 && s->by_rows && s->outputs == 1;
+}
+
 /* out = F(net) on `length` vectors, which may be the same ones. */
 NN_KERNEL void nn_dense_activate(const nn_dense *s, nn_vec *out, const nn_vec *net,
                                  int32_t length) {
@@ -64,7 +73,18 @@ NN_INLINE const nn_vec *nn_dense_forward(nn_dense *s, const nn_vec *x) {
     const int32_t length = NN_VECTORS(s->outputs);
     const int linear = s->activation == NN_LINEAR;
     nn_vec *out = NN_VECS(s, out), *net = linear ? out : NN_VECS(s, net);
-    if (s->by_rows) {
+    if (nn_dense_is_small(s) && s->activation == NN_TANH && !s->by_rows) {
+        for (int32_t j = 0; j < length; j++) {
+            nn_combine_strip(net + j, NN_VECS(s, bias) + j, NN_VECS(s, weights) + j,
+                             (const nn_lane *)x, s->inputs, length, 1, 1);
+            out[j] = nn_activation(NN_TANH, s->steepness, net[j]);
+        }
+        return out;
+    }
+    if (nn_dense_is_one_sum(s)) {
+        *(nn_lane *)net =
+            nn_dot(NN_VECS(s, weights), x, NN_VECTORS(s->inputs)) + *NN_ARRAY(s, bias);
+    } else if (s->by_rows) {
         nn_project_lines((nn_lane *)net, NN_ARRAY(s, bias), NN_VECS(s, weights), x, s->outputs,
                          NN_VECTORS(s->inputs));
     } else {
@@ -88,7 +108,10 @@ NN_INLINE void nn_dense_delta(nn_dense *s) {
 
 /* below = W^T delta */
 NN_INLINE void nn_dense_backward(const nn_dense *s, nn_vec *below) {
-    if (s->by_rows) {
+    if (nn_dense_is_one_sum(s)) {
+        for (int32_t j = 0; j < NN_VECTORS(s->inputs); j++)
+            below[j] = *NN_ARRAY(s, delta) * NN_VECS(s, weights)[j];
+    } else if (s->by_rows) {
         nn_combine_lines(below, NULL, NN_VECS(s, weights), NN_ARRAY(s, delta), s->outputs,
                          NN_VECTORS(s->inputs));
     } else {
@@ -101,7 +124,10 @@ NN_INLINE void nn_dense_step(nn_dense *s, const nn_vec *x, nn_lane rate, nn_lane
     const int coasts = s->has_momentum && nn_any(momentum > 0);
     const int32_t length = NN_VECTORS(s->outputs);
     nn_vec *steps = coasts ? NN_VECS(s, weight_steps) : NULL;
-    if (s->by_rows) {
+    if (nn_dense_is_one_sum(s)) {
+        nn_step_line(NN_VECS(s, weights), steps, rate * *NN_ARRAY(s, delta), x,
+                     NN_VECTORS(s->inputs), momentum);
+    } else if (s->by_rows) {
         nn_step_lines(NN_VECS(s, weights), steps, NN_ARRAY(s, delta), x, s->outputs,
                       NN_VECTORS(s->inputs), rate, momentum);
     } else {

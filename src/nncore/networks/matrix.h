@@ -99,6 +99,10 @@ NN_KERNEL void nn_project_lines(nn_lane *out, const nn_lane *start, const nn_vec
         out[i] = nn_dot(lines, v, length) + (start ? start[i] : nn_each(0));
 }
 
+NN_INLINE void nn_scale_vectors(nn_vec *values, int32_t length, nn_real factor) {
+    for (int32_t j = 0; j < length; j++) values[j] = nn_vec_flush(factor * values[j]);
+}
+
 /* A step with momentum: step = push + momentum step;  value += step. */
 NN_INLINE void nn_step_by(nn_vec *value, nn_vec *step, nn_vec push, nn_lane momentum) {
     *step = nn_vec_flush(push + momentum * *step);
@@ -119,9 +123,11 @@ NN_INLINE void nn_step_line(nn_vec *line, nn_vec *steps, nn_lane factor, const n
 /* Steps line_i by rate factors[i] v. */
 NN_KERNEL void nn_step_lines(nn_vec *lines, nn_vec *steps, const nn_lane *factors, const nn_vec *v,
                              int32_t count, int32_t length, nn_lane rate, nn_lane momentum) {
-    if (NN_WIDTH > 1 && length == 1 && !steps) {
-        const nn_vec push = rate * *v;
-        for (int32_t i = 0; i < count; i++) lines[i] += factors[i] * push;
+    if (NN_WIDTH > 1 && length <= 3 && !steps) {
+        for (int32_t j = 0; j < length; j++) {
+            const nn_vec push = rate * v[j];
+            for (int32_t i = 0; i < count; i++) lines[i * length + j] += factors[i] * push;
+        }
         return;
     }
     for (int32_t i = 0; i < count; i++, lines += length, steps = steps ? steps + length : NULL)

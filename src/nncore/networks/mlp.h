@@ -119,6 +119,7 @@ static inline nn_real nn_mlp_learn(nn_mlp *s, const nn_real *x, const nn_real *t
 NN_SWEEP(nn_mlp)
 
 #include "mlp_batch.h"
+#include "mlp_gradient.h"
 #include "mlp_training.h"
 
 #define NN_MLP_VERBS(X, A)                                                          \

@@ -43,54 +43,25 @@ static inline void nn_mlp_sensitivities(nn_mlp *s, int64_t rows, const nn_real *
     }
 }
 
-/* Sums are kept as the layer keeps its weights, followed by the biases. This counts vectors. */
-NN_INLINE int64_t nn_dense_sum_vectors(const nn_dense *s) {
-    return nn_dense_weight_vectors(s) + NN_VECTORS(s->outputs);
-}
-
-static inline int64_t nn_mlp_descent_work(const nn_mlp *s) {
-    int64_t vectors = 0;
-    for (int32_t i = 0; i < s->depth; i++) vectors += nn_dense_sum_vectors(nn_mlp_layer(s, i));
-    return vectors * NN_WIDTH;
-}
-
-NN_INLINE void nn_dense_add_descent(const nn_dense *s, const nn_vec *x, nn_vec *sums) {
-    const int32_t length = NN_VECTORS(s->outputs);
-    if (s->by_rows) {
-        nn_step_lines(sums, NULL, NN_ARRAY(s, delta), x, s->outputs, NN_VECTORS(s->inputs), 1, 0);
-    } else {
-        nn_step_lines(sums, NULL, (const nn_real *)x, NN_VECS(s, delta), s->inputs, length, 1, 0);
-    }
-    sums += nn_dense_weight_vectors(s);
-    for (int32_t j = 0; s->has_bias && j < length; j++) sums[j] += NN_VECS(s, delta)[j];
-}
-
 /* Adds to `descent` minus the gradient of |target - output|^2 / 2, summed over the rows.
- * `work` is zeroed and aligned to NN_ALIGN. */
+ * `work` is aligned to NN_ALIGN. */
 static inline void nn_mlp_descent(nn_mlp *s, int64_t rows, const nn_real *x, const nn_real *targets,
                                   nn_real *descent, nn_real *work) {
     const int32_t outputs = nn_mlp_outputs(s);
-    nn_vec *error = (nn_vec *)nn_mlp_error(s);
-    for (; rows > 0; rows--, x += s->inputs, targets += outputs) {
-        const nn_vec *output = (const nn_vec *)nn_mlp_forward(s, x), *below = NN_VECS(s, input);
-        nn_copy_units(error, targets, outputs);
-        for (int32_t j = 0; j < NN_VECTORS(outputs); j++) error[j] -= output[j];
-        nn_mlp_backward(s);
-        nn_vec *sums = (nn_vec *)work;
-        for (nn_dense *layer = nn_mlp_layer(s, 0); layer <= nn_mlp_last(s); layer++) {
-            nn_dense_add_descent(layer, below, sums);
-            below = NN_VECS(layer, out);
-            sums += nn_dense_sum_vectors(layer);
+    for (; rows > 0; rows -= NN_TILE_ROWS) {
+        const nn_tile_size size = nn_next_tile(rows);
+        nn_tile_load((nn_vec *)work, size, x, s->inputs, s->inputs);
+        nn_vec *delta = nn_mlp_tile_forward(s, (nn_vec *)work, size.vectors);
+        const nn_vec *output = delta + outputs * size.vectors;
+        for (int32_t j = 0, at = 0; j < outputs; j++) {
+            for (int t = 0, row = 0; t < size.vectors; t++, at++, row += NN_WIDTH) {
+                const nn_vec error =
+                    nn_vec_gather(targets + j, row, size.rows, outputs) - output[at];
+                delta[at] *= nn_vec_select(nn_vec_positions() < NN_R(size.rows - row), error, 0);
+            }
         }
-    }
-    for (nn_dense *layer = nn_mlp_layer(s, 0); layer <= nn_mlp_last(s); layer++) {
-        const ptrdiff_t per_input = nn_dense_input_stride(layer);
-        for (int32_t j = 0; j < layer->outputs; j++) {
-            const nn_real *sums = work + j * nn_dense_output_stride(layer);
-            for (int32_t i = 0; i < layer->inputs; i++) *descent++ += sums[i * per_input];
-            *descent++ += work[nn_dense_weight_vectors(layer) * NN_WIDTH + j];
-        }
-        work += nn_dense_sum_vectors(layer) * NN_WIDTH;
+        nn_mlp_tile_backward(s, delta, size.vectors, descent + nn_mlp_parameters(s));
+        x += size.rows * s->inputs, targets += size.rows * outputs;
     }
 }
 
@@ -101,6 +72,6 @@ static inline void nn_mlp_descent(nn_mlp *s, int64_t rows, const nn_real *x, con
           A(OUT, slopes, nn_mlp_outputs(s) * rows * nn_mlp_parameters(s)))               \
     X(ACTION, nn_mlp_descent,                                                            \
       A(COUNT, rows) A(IN, x, rows * s->inputs) A(IN, targets, nn_mlp_outputs(s) * rows) \
-          A(OUT, descent, nn_mlp_parameters(s)) A(WORK, work, nn_mlp_descent_work(s)))
+          A(OUT, descent, nn_mlp_parameters(s)) A(WORK, work, nn_mlp_signals(s) * NN_TILE_ROWS))
 
 #endif

@@ -38,23 +38,25 @@ NN_INLINE int32_t nn_rbf_outputs(const nn_rbf *s) { return (void)s, 1; }
 
 /* The output for `input`. Keeps h, |z - c|^2 as `distance` and 1/b^2 as `sharpness`. */
 NN_INLINE nn_lane nn_rbf_run(nn_rbf *s) {
-    const int32_t length = NN_VECTORS(s->units);
+    const int32_t length = NN_VECTORS(s->units), inputs = s->inputs;
     const nn_lane *z = NN_ARRAY(s, input);
-    nn_vec sum = nn_splat(NN_R(0));
+    const nn_vec *centres = NN_VECS(s, centres), *widths = NN_VECS(s, widths);
+    nn_vec *distance = NN_VECS(s, distance), *sharpness = NN_VECS(s, sharpness);
+    nn_vec *hidden = NN_VECS(s, hidden), sum = nn_splat(NN_R(0));
+    /* Two short loops, so that the processor can overlap more of their turns. */
     for (int32_t j = 0; j < length; j++) {
-        const nn_vec width = NN_VECS(s, widths)[j];
-        const nn_vec sharpness = 1 / nn_vec_max(width * width, NN_TINY);
-        nn_vec distance = nn_splat(NN_R(0));
-        for (int32_t m = 0; m < s->inputs; m++) {
-            const nn_vec gap = z[m] - NN_VECS(s, centres)[m * length + j];
-            distance += gap * gap;
+        nn_vec gap = z[0] - centres[j], square = gap * gap;
+        for (int32_t m = 1; m < inputs; m++) {
+            gap = z[m] - centres[m * length + j];
+            square += gap * gap;
         }
-        nn_vec hidden = nn_vec_exp(distance * (NN_R(-0.5) * sharpness));
-        if (j == length - 1) hidden = nn_without_padding(hidden, s->units);
-        NN_VECS(s, hidden)[j] = hidden;
-        NN_VECS(s, distance)[j] = distance;
-        NN_VECS(s, sharpness)[j] = sharpness;
-        sum += NN_VECS(s, weights)[j] * hidden;
+        distance[j] = square;
+        sharpness[j] = 1 / nn_vec_max(widths[j] * widths[j], NN_TINY);
+    }
+    for (int32_t j = 0; j < length; j++) {
+        hidden[j] = nn_vec_exp(distance[j] * (NN_R(-0.5) * sharpness[j]));
+        if (j == length - 1) hidden[j] = nn_without_padding(hidden[j], s->units);
+        sum += NN_VECS(s, weights)[j] * hidden[j];
     }
     return s->output = nn_sum_units(sum);
 }
@@ -79,9 +81,13 @@ NN_INLINE nn_lane nn_rbf_slope(const nn_rbf *s, int32_t m) {
     return nn_sum_units(sum);
 }
 
+NN_INLINE int nn_rbf_coasts(const nn_rbf *s) {
+    return s->memory > 0 && nn_any(s->momentum + s->second_momentum > 0);
+}
+
 /* `at` counts vectors through the weights, the widths, then the centres. */
-NN_INLINE void nn_rbf_move(nn_rbf *s, nn_vec *value, int32_t at, nn_vec push) {
-    if (s->memory > 0) {
+NN_INLINE void nn_rbf_move(nn_rbf *s, nn_vec *value, int32_t at, nn_vec push, int coasts) {
+    if (coasts) {
         nn_vec *last = NN_VECS(s, steps) + at;
         push += s->momentum * *last;
         if (s->memory > 1) {
@@ -97,30 +103,32 @@ NN_INLINE void nn_rbf_move(nn_rbf *s, nn_vec *value, int32_t at, nn_vec push) {
 /* One update from the last forward pass, with one g for the weights and another for the rest. */
 NN_KERNEL void nn_rbf_step_apart(nn_rbf *s, nn_lane g, nn_lane units_g) {
     const int32_t length = NN_VECTORS(s->units);
+    const int coasts = nn_rbf_coasts(s);
     for (int32_t j = 0; j < length; j++) {
         if (s->moves_units) {
             const nn_vec pull = units_g * nn_rbf_pull(s, j);
             nn_vec *width = NN_VECS(s, widths) + j;
             nn_rbf_move(s, width, length + j,
-                        pull * NN_VECS(s, distance)[j] * (*width * NN_VECS(s, sharpness)[j]));
+                        pull * NN_VECS(s, distance)[j] * (*width * NN_VECS(s, sharpness)[j]),
+                        coasts);
             for (int32_t m = 0; m < s->inputs; m++) {
                 nn_vec *centre = NN_VECS(s, centres) + m * length + j;
                 nn_rbf_move(s, centre, (2 + m) * length + j,
-                            pull * (NN_ARRAY(s, input)[m] - *centre));
+                            pull * (NN_ARRAY(s, input)[m] - *centre), coasts);
             }
         }
-        nn_rbf_move(s, NN_VECS(s, weights) + j, j, g * NN_VECS(s, hidden)[j]);
+        nn_rbf_move(s, NN_VECS(s, weights) + j, j, g * NN_VECS(s, hidden)[j], coasts);
     }
 }
 
 /* One update from the last forward pass, with g = rate times the error. */
 NN_INLINE void nn_rbf_step(nn_rbf *s, nn_lane g) {
-    if (s->moves_units || s->memory > 1) {
+    if (s->moves_units || nn_rbf_coasts(s)) {
         nn_rbf_step_apart(s, g, g);
         return;
     }
     for (int32_t j = 0; j < NN_VECTORS(s->units); j++)
-        nn_rbf_move(s, NN_VECS(s, weights) + j, j, g * NN_VECS(s, hidden)[j]);
+        nn_rbf_move(s, NN_VECS(s, weights) + j, j, g * NN_VECS(s, hidden)[j], 0);
 }
 
 #endif

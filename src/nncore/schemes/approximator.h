@@ -54,9 +54,10 @@ NN_INLINE nn_real nn_approximator_at(nn_approximator *s, nn_real first, const nn
     return nn_approximator_run(s);
 }
 
-/* Makes an MLP's deltas those of this error at its output. */
-NN_INLINE void nn_approximator_blame(nn_mlp *mlp, nn_real error) {
-    nn_mlp_error(mlp)[0] = error;
+/* Makes an MLP's deltas those of a unit error at its output. */
+NN_INLINE void nn_approximator_blame(nn_mlp *mlp) {
+    /* A whole vector, as a load of one would have to wait for a store of less. */
+    *(nn_vec *)nn_mlp_error(mlp) = nn_without_padding(nn_splat(NN_R(1)), 1);
     nn_mlp_backward(mlp);
 }
 
@@ -64,8 +65,10 @@ NN_INLINE void nn_approximator_blame(nn_mlp *mlp, nn_real error) {
  * with the deltas of a unit error. */
 NN_INLINE nn_real nn_approximator_slope(nn_approximator *s) {
     if (s->is_rbf) return nn_rbf_slope(NN_RBF_OF(s), 0);
-    nn_approximator_blame(NN_MLP_OF(s), 1);
-    return nn_mlp_input_error(NN_MLP_OF(s))[0];
+    nn_approximator_blame(NN_MLP_OF(s));
+    const nn_dense *first = nn_mlp_layer(NN_MLP_OF(s), 0);
+    if (first->by_rows) return nn_mlp_input_error(NN_MLP_OF(s))[0];
+    return nn_dot(NN_VECS(first, weights), NN_VECS(first, delta), NN_VECTORS(first->outputs));
 }
 
 NN_INLINE void nn_clamp_vectors(nn_vec *values, int32_t length, nn_real bound) {
@@ -76,10 +79,6 @@ NN_INLINE nn_real nn_total(const nn_vec *values, int32_t length) {
     nn_vec sum = values[0];
     for (int32_t j = 1; j < length; j++) sum += values[j];
     return nn_sum_units(sum);
-}
-
-NN_INLINE void nn_scale_vectors(nn_vec *values, int32_t length, nn_real factor) {
-    for (int32_t j = 0; j < length; j++) values[j] = nn_vec_flush(factor * values[j]);
 }
 
 #define NN_COPY_FIELD(to, from, name, count) \
@@ -130,19 +129,20 @@ NN_KERNEL void nn_approximator_confine(nn_approximator *s, nn_real bound) {
     }
 }
 
-/* Steps each parameter p by rate error dN/dp from the last pass, at the network's own rate. */
-NN_INLINE void nn_approximator_descend(nn_approximator *s, nn_real error) {
+/* Steps each parameter p by rate error dN/dp from the last pass, at the network's own rate.
+ * `sloped` says that nn_approximator_slope has followed that pass. */
+NN_INLINE void nn_approximator_descend(nn_approximator *s, nn_real error, int sloped) {
     if (s->is_rbf) {
         nn_rbf_step(NN_RBF_OF(s), NN_RBF_OF(s)->rate * error);
         return;
     }
-    nn_approximator_blame(NN_MLP_OF(s), error);
-    nn_mlp_step(NN_MLP_OF(s), NN_MLP_OF(s)->rate);
+    if (!sloped) nn_approximator_blame(NN_MLP_OF(s));
+    nn_mlp_step(NN_MLP_OF(s), NN_MLP_OF(s)->rate * error);
     /* Only a diverging loop has such errors; its weights must still be finite. */
     if (NN_RARELY(!(nn_abs(error) < 1000))) nn_approximator_confine(s, NN_HUGE);
 }
 
-/* After nn_approximator_blame(1): the shortest step that moves an MLP's output by `change`. */
+/* After nn_approximator_blame: the shortest step that moves an MLP's output by `change`. */
 NN_INLINE void nn_approximator_shift_mlp(nn_mlp *mlp, nn_real change) {
     const nn_vec *x = NN_VECS(mlp, input);
     nn_real steepness = 0;
@@ -167,7 +167,7 @@ NN_INLINE nn_real nn_approximator_shift(nn_approximator *s, nn_real change) {
         nn_rbf_step(rbf, step);
         return step * cover;
     }
-    nn_approximator_blame(NN_MLP_OF(s), 1);
+    nn_approximator_blame(NN_MLP_OF(s));
     nn_approximator_shift_mlp(NN_MLP_OF(s), change);
     return change;
 }

@@ -26,7 +26,7 @@ NN_INLINE nn_real nn_feedback_error_textbook_update(nn_feedback_error_textbook *
     s->learnt = nn_bounded(nn_approximator_run(&s->network));
     const nn_real u = nn_port_emit(&s->port, feedback + s->learnt + in.feedforward);
     if (s->port.learning > 0)
-        nn_approximator_descend(&s->network, nn_flush(u - s->learnt - in.feedforward));
+        nn_approximator_descend(&s->network, nn_flush(u - s->learnt - in.feedforward), 0);
     return u;
 }
 

@@ -80,9 +80,10 @@ static inline void nn_feedforward_drop(nn_feedforward *s) {
     s->promptness = 1;
 }
 
-/* The three coefficients, then the weights of the Gaussians. */
+/* The weights of the Gaussians, then the three coefficients. */
 NN_INLINE nn_real *nn_feedforward_weight(nn_feedforward *s, int32_t i) {
-    return i < 3 ? s->coefficients + i : NN_ARRAY(&s->basis, weights) + (i - 3);
+    const int32_t units = s->basis.units;
+    return i < units ? NN_ARRAY(&s->basis, weights) + i : s->coefficients + (i - units);
 }
 
 /* Solves the lap's normal equations by elimination, and leaves the fit in `pulls`. The ridge keeps
@@ -191,7 +192,7 @@ NN_INLINE nn_sample nn_feedforward_act(nn_feedforward *s, nn_loop *loop, nn_samp
     if (NN_RARELY(loop->wrap > 0)) dr = nn_wrapped(dr, loop->wrap);
     nn_motion_sense(&s->motion, dr);
     const nn_real travelled = loop->filter_time * s->r_rate + s->motion.speed;
-    s->r_rate = nn_flush(nn_bounded(travelled / (loop->filter_time + loop->port.dt)));
+    s->r_rate = nn_flush(nn_bounded(travelled * loop->per_span));
     nn_feedforward_inputs(s, f);
     NN_ARRAY(&s->basis, input)[0] = nn_within((in.r - s->centre) * s->scales[0], 1);
     const nn_real *c = s->coefficients;
@@ -209,8 +210,28 @@ NN_INLINE void nn_lap_correlate(nn_lap *s, const nn_vec *f, nn_real feedback) {
     for (int32_t j = 0; j < length; j++) {
         NN_VECS(s, pulls)[j] += feedback * f[j];
         NN_VECS(s, masses)[j] += f[j];
+        /* The fit reads only the upper triangle. */
+        const int32_t rows = j + 1 < length ? (j + 1) * NN_UNITS : s->inputs;
+        const nn_vec column = f[j];
+        nn_vec *product = NN_VECS(s, products) + j;
+        for (int32_t i = 0; i < rows; i++, product += length)
+            *product += ((const nn_real *)f)[i] * column;
     }
-    nn_step_lines(NN_VECS(s, products), NULL, (const nn_real *)f, f, s->inputs, length, 1, 0);
+}
+
+/* `lagged` has the Gaussians, then the three values of f. */
+NN_INLINE void nn_feedforward_lag(nn_feedforward *s, const nn_real f[3]) {
+    const int32_t units = s->basis.units;
+    nn_vec *lagged = NN_VECS(s, lagged);
+    for (int32_t j = 0; j < NN_VECTORS(units + 3); j++) {
+        nn_vec input = j < NN_VECTORS(units) ? NN_VECS(&s->basis, hidden)[j] : nn_splat(NN_R(0));
+        if ((j + 1) * NN_UNITS > units) {
+            const nn_vec place = nn_vec_positions() + NN_R(j * NN_UNITS - units);
+            NN_UNROLL
+            for (int i = 0; i < 3; i++) input = nn_vec_select(place == NN_R(i), f[i], input);
+        }
+        lagged[j] = nn_vec_flush(lagged[j] + s->promptness * (input - lagged[j]));
+    }
 }
 
 /* After the PID has acted: adds the sample to the lap, if the setpoint moves or just did. */
@@ -221,8 +242,9 @@ NN_INLINE void nn_feedforward_watch(nn_feedforward *s, const nn_loop *loop) {
     if (NN_RARELY(s->motion.jumped > 0 &&
                   nn_abs(s->motion.changes[0]) > 4 * (lap->most - lap->least)))
         nn_lap_clear(lap);
-    nn_real *lagged = NN_ARRAY(s, lagged), f[3];
-    if (s->motion.speed == 0 && nn_abs(lagged[1]) < NN_R(0.01)) return;
+    nn_real f[3];
+    if (s->motion.speed == 0 && nn_abs(NN_ARRAY(s, lagged)[s->basis.units + 1]) < NN_R(0.01))
+        return;
     nn_feedforward_inputs(s, f);
     const nn_real e = nn_within(loop->e * s->scales[0], 16);
     /* With setpoint weights below 1 the PID pushes even at zero error. That part is no error. */
@@ -244,10 +266,7 @@ NN_INLINE void nn_feedforward_watch(nn_feedforward *s, const nn_loop *loop) {
     lap->behind += e * f[0];
     lap->travel += f[0] * f[0];
     if (loop->excess == 0) nn_lap_correlate(lap, NN_VECS(s, lagged), feedback);
-    for (int32_t i = 0; i < lap->inputs; i++) {
-        const nn_real input = i < 3 ? f[i] : NN_ARRAY(&s->basis, hidden)[i - 3];
-        lagged[i] = nn_flush(lagged[i] + s->promptness * (input - lagged[i]));
-    }
+    nn_feedforward_lag(s, f);
 
     /* A reversal is a retreat by half the range, so that a ripple on the motion makes none. */
     const nn_real retreat = s->heading * (s->farthest - loop->r);

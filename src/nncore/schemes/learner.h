@@ -1,5 +1,5 @@
 /* A network that learns in a loop, with the weights that it started from: to go back to at a reset,
- * and to stay near. It can also sum the gradients of several samples into one step. */
+ * and to stay near. Gradients are gathered in its layers' steps, and then applied at once. */
 #ifndef NN_SCHEMES_LEARNER_H
 #define NN_SCHEMES_LEARNER_H
 
@@ -41,21 +41,6 @@ NN_KERNEL void nn_learner_apply(nn_learner *s, nn_real reach) {
                         s->net.momentum, reach);
         nn_learner_move(NN_VECS(layer, bias), NN_VECS(layer, bias_steps), NN_VECS(start, bias),
                         NN_VECTORS(layer->outputs), s->net.momentum, reach);
-    }
-}
-
-/* After nn_mlp_backward: adds this sample's step to those gathered, and leaves the weights alone.
- */
-NN_KERNEL void nn_learner_gather(nn_learner *s, nn_real rate) {
-    const nn_vec *x = NN_VECS(&s->net, input);
-    for (int32_t i = 0; i < s->net.depth; i++) {
-        /* The layer's own step does it, pointed at the gathered steps in place of the weights. */
-        nn_dense *layer = nn_mlp_layer(&s->net, i);
-        const nn_offset weights = layer->weights, bias = layer->bias;
-        layer->weights = layer->weight_steps, layer->bias = layer->bias_steps;
-        nn_dense_step(layer, x, rate, 0);
-        layer->weights = weights, layer->bias = bias;
-        x = NN_VECS(layer, out);
     }
 }
 

@@ -157,11 +157,14 @@ NN_INLINE nn_real nn_self_tuning_update(nn_self_tuning *s, nn_sample in) {
     const nn_real drift = nn_affine_run(&s->model, nn_within(now.y, 1));
     const nn_vec *hidden = NN_VECS(&s->model.basis, hidden);
     s->spread = nn_max(nn_total(hidden, NN_VECTORS(s->model.basis.units)), NN_R(0.1));
+    /* With `spread` still in both, the output waits for only one division. */
+    const nn_real gain =
+        loop->slope * nn_max(s->spread + nn_affine_gain(&s->model), s->spread / 32);
+    const nn_real wanted = (now.move + NN_FEEDBACK_SHARE * now.e) * s->spread - drift;
+    const nn_real asked = loop->restraint.boldness * wanted / gain;
     s->drift = drift / s->spread;
-    s->gain = loop->slope * nn_max(1 + nn_affine_gain(&s->model) / s->spread, NN_R(1.0 / 32));
-    const nn_real wanted =
-        loop->restraint.boldness * (now.move + NN_FEEDBACK_SHARE * now.e - s->drift);
-    return nn_online_act(loop, wanted / s->gain, in.feedforward);
+    s->gain = gain / s->spread;
+    return nn_online_act(loop, asked, in.feedforward);
 }
 
 static inline void nn_self_tuning_follow(nn_self_tuning *s, nn_real u) {

@@ -67,7 +67,7 @@ NN_INLINE nn_real nn_specialised_textbook_delta(nn_specialised_textbook *s, nn_s
         miss = s->applied - explained;
         delta = needed - explained;
     }
-    nn_approximator_descend(model, nn_flush(nn_bounded(miss)));
+    nn_approximator_descend(model, nn_flush(nn_bounded(miss)), s->teacher == NN_BY_FORWARD_MODEL);
     return delta;
 }
 
@@ -77,7 +77,7 @@ NN_INLINE nn_real nn_specialised_textbook_update(nn_specialised_textbook *s, nn_
     if (!s->output_lags) s->aim = aim;
     if (s->started > 0 && s->port.learning > 0)
         nn_approximator_descend(&s->network,
-                                nn_flush(nn_bounded(nn_specialised_textbook_delta(s, in))));
+                                nn_flush(nn_bounded(nn_specialised_textbook_delta(s, in))), 0);
     s->started = 1;
     s->aim = aim;
     if (s->output_lags) {

@@ -18,10 +18,13 @@
     X(SETTING, goal, 0, 0, NN_HUGE)                             \
     X(SETTING, reach, NN_HUGE, 0, NN_HUGE)                      \
     X(INDEX, newest, s->length)                                 \
-    X(INDEX, filled, s->length + 1)                             \
     X(STATE, cost, 0)                                           \
     X(MATRIX, rows, STATE, s->length, s->learner.net.inputs, 1) \
-    X(ARRAY, targets, STATE, s->length)
+    X(ARRAY, targets, STATE, s->length)                         \
+    X(ARRAY, row_weights, STATE, s->length)                     \
+    X(SIZE, signals, 3, 1 << 24)                                \
+    X(ARRAY, work, SCRATCH, s->signals *NN_TILE_ROWS)           \
+    X(REQUIRE, s->signals == nn_mlp_signals(&s->learner.net), "the work space suits the network")
 NN_FIELDS(nn_window, NN_WINDOW_FIELDS)
 
 NN_INLINE nn_real *nn_window_row(nn_window *s, int32_t i) {
@@ -31,7 +34,8 @@ NN_INLINE nn_real *nn_window_row(nn_window *s, int32_t i) {
 /* Puts a new row in place of the oldest, and gives where to write its x. */
 NN_INLINE nn_real *nn_window_add(nn_window *s, nn_real target) {
     s->newest = s->newest + 1 < s->length ? s->newest + 1 : 0;
-    s->filled += s->filled < s->length;
+    nn_scale_vectors(NN_VECS(s, row_weights), NN_VECTORS(s->length), s->forgetting);
+    NN_ARRAY(s, row_weights)[s->newest] = 1;
     NN_ARRAY(s, targets)[s->newest] = target;
     return nn_window_row(s, s->newest);
 }
@@ -39,20 +43,24 @@ NN_INLINE nn_real *nn_window_add(nn_window *s, nn_real target) {
 /* Gives E, and gathers `rate` times minus its gradient unless the rate is 0. */
 NN_KERNEL nn_real nn_window_pass(nn_window *s, nn_real rate) {
     nn_mlp *net = &s->learner.net;
-    nn_real cost = 0, weight = 1;
-    for (int32_t p = 0, i = s->newest; p < s->filled && weight > NN_TINY;
-         p++, i = (i ? i : s->length) - 1) {
-        const nn_real residual =
-            nn_bounded(NN_ARRAY(s, targets)[i] - *nn_mlp_forward(net, nn_window_row(s, i)));
-        cost += weight * residual * residual / 2;
-        if (rate > 0) {
-            *nn_mlp_error(net) = nn_flush(weight * residual);
-            nn_mlp_backward(net);
-            nn_learner_gather(&s->learner, rate);
+    nn_vec *work = NN_VECS(s, work), cost = nn_splat(NN_R(0));
+    for (int32_t first = 0; first < s->length; first += NN_TILE_ROWS) {
+        const nn_tile_size size = nn_next_tile(s->length - first);
+        nn_tile_load(work, size, nn_window_row(s, first), NN_VECTORS(net->inputs) * NN_UNITS,
+                     net->inputs);
+        nn_vec *delta = nn_mlp_tile_forward(net, work, size.vectors);
+        for (int t = 0, row = 0; t < size.vectors; t++, row += NN_WIDTH) {
+            const nn_vec weight =
+                nn_vec_gather(NN_ARRAY(s, row_weights) + first, row, size.rows, 1);
+            const nn_vec target = nn_vec_gather(NN_ARRAY(s, targets) + first, row, size.rows, 1);
+            const nn_vec residual =
+                nn_vec_clamp(target - delta[size.vectors + t], -NN_HUGE, NN_HUGE);
+            cost += weight * residual * residual;
+            delta[t] *= nn_vec_flush(rate * weight * residual);
         }
-        weight *= s->forgetting;
+        if (rate > 0) nn_mlp_tile_backward(net, delta, size.vectors, NULL);
     }
-    return nn_bounded(cost);
+    return nn_bounded(nn_sum_units(cost) / 2);
 }
 
 NN_INLINE void nn_window_train(nn_window *s, nn_real rate) {
