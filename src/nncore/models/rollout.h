@@ -9,6 +9,9 @@
 
 #include "dynamics.h"
 
+/* Slopes do not fall from NN_TINY to a subnormal number in this many samples. */
+#define NN_ROLLOUT_FLUSH 16
+
 /* With a horizon, the state's outputs are replaced by measured ones after that many samples. */
 #define NN_ROLLOUT_FIELDS(X)                      \
     X(PART, dynamics, nn_dynamics)                \
@@ -54,12 +57,18 @@ NN_INLINE void nn_rollout_restart(nn_rollout *s, const nn_real *y, int64_t k, nn
 }
 
 NN_INLINE void nn_rollout_copy(nn_real *restrict to, const nn_real *restrict from, int64_t count) {
-    for (int64_t i = 0; i < count; i++) to[i] = from[i];
+    int64_t i = 0;
+    for (; i + NN_WIDTH <= count; i += NN_WIDTH)
+        *(nn_unaligned_vec *)(to + i) = *(const nn_unaligned_vec *)(from + i);
+    for (; i < count; i++) to[i] = from[i];
 }
 
 NN_INLINE void nn_rollout_add(nn_real *restrict to, nn_real factor, const nn_real *restrict from,
                               int32_t count) {
-    for (int32_t i = 0; i < count; i++) to[i] += factor * from[i];
+    int32_t i = 0;
+    for (; i + NN_WIDTH <= count; i += NN_WIDTH)
+        *(nn_unaligned_vec *)(to + i) += factor * *(const nn_unaligned_vec *)(from + i);
+    for (; i < count; i++) to[i] += factor * from[i];
 }
 
 /* One channel's line of S(k), after nn_rollout_evaluate. */
@@ -79,7 +88,9 @@ NN_INLINE void nn_rollout_channel(nn_rollout *s, int32_t channel, const nn_vec *
     if (d->units) {
         nn_dense *hidden = NN_AT(nn_dense, d, hidden);
         delta = NN_ARRAY(hidden, delta);
-        for (int32_t j = 0; j < d->units; j++) delta[j] = row[(d->regressors + j) * stride];
+        for (int32_t j = 0; j < NN_VECTORS(d->units); j++)
+            NN_VECS(hidden, delta)
+            [j] = nn_vec_gather(row + d->regressors * stride, j * NN_WIDTH, d->units, stride);
         nn_dense_delta(hidden);
         nn_dense_backward(hidden, NN_VECS(s, slope));
     }
@@ -110,7 +121,7 @@ static inline void nn_rollout_differentiate(nn_rollout *s, int64_t first, int64_
                                             nn_real *outputs, nn_real *slopes, nn_real *work) {
     nn_dynamics *d = &s->dynamics;
     const int64_t parameters = nn_rollout_parameters(s), length = nn_rollout_length(s);
-    nn_vec *const newest = (nn_vec *)work, *const past = newest + d->channels * length;
+    nn_vec *newest = (nn_vec *)work, *past = newest + d->channels * length;
     for (int32_t i = 0; i < d->states; i++)
         nn_rollout_copy((nn_real *)(past + i * length), carried + i * parameters, parameters);
 
@@ -118,8 +129,13 @@ static inline void nn_rollout_differentiate(nn_rollout *s, int64_t first, int64_
         nn_rollout_evaluate(s, u, k);
         for (int32_t i = 0; i < d->channels; i++)
             nn_rollout_channel(s, i, past, newest + i * length);
-        /* `newest` lies just before `past`, so one move ages every lag. */
-        for (int64_t j = d->states * length - 1; j >= 0; j--) past[j] = nn_vec_flush(newest[j]);
+        if (d->lags == 1 && k % NN_ROLLOUT_FLUSH) {
+            nn_vec *const spent = past;
+            past = newest, newest = spent;
+        } else {
+            /* With more lags `newest` lies just before `past`, so one move ages them all. */
+            for (int64_t j = d->states * length - 1; j >= 0; j--) past[j] = nn_vec_flush(newest[j]);
+        }
         nn_dynamics_shift(d);
         nn_rollout_copy(outputs, NN_ARRAY(d, z), d->outputs);
         for (int32_t i = 0; i < d->outputs; i++, slopes += parameters)
