@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 
 class Plant(Protocol):
+    """What `simulate` needs of a plant that runs in C."""
+
     def start(self, dt: float) -> Instance:
         """A new instance of a C law with the plant role, at rest, for samples `dt` apart."""
 

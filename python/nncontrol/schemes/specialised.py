@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import inspect
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -158,8 +160,8 @@ class NetworkControl(OnlineScheme):
 
 def documented(summary: str, own: str = "") -> str:
     """The docstring of a guarded scheme: what it does, then the parameters that all take."""
-    shared = (OnlineScheme.__doc__ or "").partition("\n")[2].rstrip(" ")
-    return f"{summary}\n{shared}{own}"
+    shared = (inspect.getdoc(OnlineScheme) or "").partition("\n")[2]
+    return f"{summary}\n{shared}\n{textwrap.dedent(own)}"
 
 
 class Specialised(NetworkControl):
