@@ -2,6 +2,8 @@ import copy
 
 import numpy as np
 
+from .online_schemes import Restraint
+
 
 class Window:
     """Batch training on the latest rows, weighted by their age."""
@@ -53,6 +55,7 @@ class Guarded:
     def __init__(self, window, order, slope, feedback, u0):
         self.window, (self.n, self.m), self.slope, self.feedback = window, order, slope, feedback
         self.ys, self.us, self.motion = None, [u0] * (self.m + 1), 0.0
+        self.restraint, self.rate = Restraint(), window.net.rate
 
     def row(self, rise, ys, us):
         return np.r_[rise / self.slope, ys[0], -np.diff(ys[: self.n]) / self.slope, us[: self.m]]
@@ -65,11 +68,14 @@ class Guarded:
         if first:
             self.ys, self.r = [y] * self.n, y
         x = self.row(y - self.ys[0], self.ys, self.us[1:])
-        lacking = applied - self.inverse(x)
-        self.d = lacking if first else self.d + self.feedback * (lacking - self.d)
+        boldness, haste = self.restraint.boldness, self.restraint.haste
+        lacking = applied - boldness * self.inverse(x)
+        self.d = lacking if first else self.d + haste * self.feedback * (lacking - self.d)
         if self.motion > 0.003 and np.abs(x).max() <= 4:
+            self.window.net.rate = haste * self.rate
             self.window.learn(x, applied - x[0])
-            self.d += applied - self.inverse(x) - lacking
+            self.d += applied - boldness * self.inverse(x) - lacking
+        self.restraint.watch(self.r, y, 1 / abs(self.slope), self.motion > 0.003)
 
         self.motion = max(min(abs(r - self.r), 1), self.motion * (1 - self.feedback))
         rise = r - self.r + self.feedback * (self.r - y)
@@ -77,5 +83,6 @@ class Guarded:
         resting = self.inverse(self.row(0, self.ys, self.us))
         push = self.inverse(self.row(rise, self.ys, self.us)) - resting
         push = np.clip(push, *sorted([rise / self.slope / 4, rise / self.slope * 4]))
-        self.us = [np.clip(self.d + resting + push, -1, 1), *self.us]
+        self.d += (boldness - self.restraint.boldness) * resting
+        self.us = [np.clip(self.d + self.restraint.boldness * (resting + push), -1, 1), *self.us]
         return self.us[0]

@@ -60,10 +60,30 @@ class Forecast:
         return np.array(ys[-self.horizon :])
 
 
-def inverted(forecast, slope, sees_gap, direction, bounds, usual_gap, remainder, limits):
-    """The input that NARMA-L2, or the direct inverse, gives after `forecast.sense`."""
-    last, aims = forecast.us[-1], forecast.aims
-    target = aims[-1] - remainder * (aims[0] - forecast.trend - forecast.decided[-1])
+def setpoint_target(forecast, remainder):
+    """What NARMA-L2 and the direct inverse aim at, after `forecast.sense`."""
+    aims = forecast.aims
+    return aims[-1] - remainder * (aims[0] - forecast.trend - forecast.decided[-1])
+
+
+class ReferenceModel:
+    """What model-reference control aims at: a lag of r, which starts at the predicted y."""
+
+    def __init__(self, pole, remainder):
+        self.pole, self.remainder, self.aim = pole, remainder, None
+
+    def target(self, forecast, r):
+        y = forecast.decided[-1]
+        aims = [y if self.aim is None else self.aim]
+        for _ in range(forecast.horizon):
+            aims.append(self.pole * aims[-1] + (1 - self.pole) * r)
+        self.aim = aims[1]
+        return aims[-1] - self.remainder * (aims[0] - y)
+
+
+def inverted(forecast, target, slope, sees_gap, direction, bounds, usual_gap, limits):
+    """The input that, held over the horizon, takes y to the target."""
+    last = forecast.us[-1]
     f = forecast.outcome([last])[-1]
     x = forecast.model.regressors(forecast.decided, [*forecast.us, last])
     gap = target - f

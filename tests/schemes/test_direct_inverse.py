@@ -65,6 +65,37 @@ def test_guarded_matches_reference(order, hidden, slope, dtype, random):
     assert_close([ours.step(*s) for s in 20 + 10 * samples], expected, dtype)
 
 
+def test_guarded_backs_off_as_the_reference_does():
+    ours = nc.DirectInverse(0.1, (-1, 1), 1, (-1, 1))
+    theirs = reference.Guarded(
+        reference.Window(reference_network(ours), 4, 0.9, reach=3), (1, 0), 0.1, 0.4, 0.0
+    )
+    plant, y = nc.plants.TransferFunction([1], [2, 1], delay=3).start(1.0), 0.0
+    for r in 0.3 * np.sin(np.arange(300) / 50):
+        u = ours.step(r, y)
+        assert u == pytest.approx(theirs.step(r, y), abs=1e-6)
+        y = plant.step(u)
+    assert ours.boldness < 1
+    assert theirs.restraint.haste < 1
+
+
+@pytest.mark.parametrize(
+    ("num", "den", "delay", "slope"),
+    [
+        ([1], [10, 1], 3, 0.1),
+        ([-1], [20, 1], 30, -0.05),
+        ([1], [50, 1], 16, 0.04),
+        ([0.05], [1, 0], 4, 0.05),
+        ([0.09], [1, 0.06, 0.09], 0, 0.25),
+    ],
+)
+def test_guarded_law_settles_despite_dead_time_or_a_resonance(num, den, delay, slope):
+    controller = nc.DirectInverse(slope, (-1, 1), 1, (-2, 2))
+    plant = nc.plants.TransferFunction(num, den, delay=delay)
+    run = nc.simulate(controller, plant, 0.5, samples=6000, noise=0.005, load=0.1)
+    assert np.abs(run.y[-1000:] - 0.5).mean() < 0.01
+
+
 def test_one_textbook_step_by_hand():
     net = nc.MLP([2, 1], bias=False)
     net.weights = [[[0.5, 0.25]]]

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import nncontrol as nc
 from nncontrol.schemes.model_based import Wiring
+from nncontrol.schemes.model_reference import TrainedModelReference
 from nncontrol.schemes.narx import TRUSTED, NarxNetwork, layer_settings
 from tests.reference import forecast as reference
 from tests.reference.mlp import MLP
@@ -42,8 +43,8 @@ def wiring(dtype):
     return Wiring(0.5, tuple(outward(LIMITS, U_SCALE)), outward(0.2, U_SCALE), True, dtype)
 
 
-@given(shapes, st.integers(1, 3), st.booleans(), st.booleans(), precisions, generators)
-def test_inversion_matches_reference(shape, horizon, sees_gap, preview, dtype, random):
+def inversions(shape, horizon, sees_gap, dtype, random):
+    """The C law, the reference's forecast, and the reference's input for a target."""
     model, plain = models(shape, 0.4, random)
     slope, plain_slope = networks([shape[0] + shape[1] + sees_gap, 5, 1], 1, random)
     correction = random.uniform(0, 0.4, shape[0] + 1)
@@ -51,11 +52,36 @@ def test_inversion_matches_reference(shape, horizon, sees_gap, preview, dtype, r
     own |= layer_settings(slope, "slope.")
     ours = nc.NARMAL2._on(model, horizon, slope._layout.sizes, wiring(dtype), **own)
     theirs = reference.Forecast(plain, horizon, correction, 0.2)
+
+    def input_for(target):
+        return reference.inverted(theirs, target, plain_slope, sees_gap, 1, (-1, 0.3), 0.7, LIMITS)
+
+    return ours, theirs, input_for
+
+
+@given(shapes, st.integers(1, 3), st.floats(0.1, 20), precisions, generators)
+def test_model_reference_matches_reference(shape, horizon, time_constant, dtype, random):
+    inverse, theirs, input_for = inversions(shape, horizon, True, dtype, random)
+    ours = TrainedModelReference._behind(inverse, time_constant)
+    lag = reference.ReferenceModel(np.exp(-ours.dt / time_constant), 0.4)
+    for k, (r, y) in enumerate(random.uniform(-0.8, 0.8, (10, 2))):
+        theirs.sense(r, y)
+        u = input_for(lag.target(theirs, r))
+        assert_close(ours.step(*outward([r, y], Y_SCALE)), outward(u, U_SCALE), dtype)
+        if k % 4 == 3:
+            u = random.uniform(*LIMITS)
+            ours.track(outward(u, U_SCALE))
+        theirs.us.append(u)
+
+
+@given(shapes, st.integers(1, 3), st.booleans(), st.booleans(), precisions, generators)
+def test_inversion_matches_reference(shape, horizon, sees_gap, preview, dtype, random):
+    ours, theirs, input_for = inversions(shape, horizon, sees_gap, dtype, random)
     wave, seen = np.sin(np.arange(30) / 3), random.integers(1, ours.preview + 1) if preview else 1
     for k in range(10):
         r, y = wave[k : k + seen], wave[k] + random.normal(0, 0.3)
         theirs.sense(r, y)
-        u = reference.inverted(theirs, plain_slope, sees_gap, 1, (-1, 0.3), 0.7, 0.4, LIMITS)
+        u = input_for(reference.setpoint_target(theirs, 0.4))
         given_u = ours.step(outward(r, Y_SCALE), outward(y, Y_SCALE), feedforward=0.0)
         assert_close(given_u, outward(u, U_SCALE), dtype)
         if k % 4 == 3:

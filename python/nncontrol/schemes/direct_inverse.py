@@ -169,8 +169,8 @@ class DirectInverse(OnlineInverse):
     """A network that gives the input for a wanted output. Its r is the value wanted next sample.
 
     With a log or a model, use `from_data` or `from_model`. This constructor needs neither: it
-    starts from a rough `slope`, and learns the inverse while r moves. The plant must answer within
-    a sample and have a stable inverse; otherwise use `Predictive`.
+    starts from a rough `slope`, and learns the inverse while r moves. It suits a plant that answers
+    within a sample. On others it lowers its gains until the loop settles, and follows r slowly.
 
     Parameters
     ----------
@@ -243,6 +243,8 @@ class DirectInverse(OnlineInverse):
             **port,
             **scales,
         )
+
+    boldness = reading("boldness", "1, or less where oscillation made the scheme back off.")
 
 
 class InternalModelInverse(Inversion, DirectInverse):

@@ -9,17 +9,19 @@
  * u(k). The network adds to that rough inverse, and sees the outputs as differences over `slope`:
  *
  *   V(X) = (y(k+1) - y(k)) / slope + N(X)
- *   d += feedback (u(k-1) - V(X(k-1)) - d)            what the inverse lacks, such as a load
- *   rise = r(k+1) - r(k) + feedback (r(k) - y(k))     the change of y to ask for
- *   u(k) = d + V(X(k) with no rise) + G rise / slope
+ *   d += haste feedback (u(k-1) - boldness V(X(k-1)) - d)    what the inverse lacks, such as a load
+ *   rise = r(k+1) - r(k) + feedback (r(k) - y(k))            the change of y to ask for
+ *   u(k) = d + boldness (V(X(k) with no rise) + G rise / slope)
  *
  * G is the inverse's secant over the rise, held within a factor NN_INVERSE_BOUND of 1, so u always
  * pushes the right way. Rows count only while r moves: what noise and loads do to a loop at rest
- * would teach the network the controller, not the plant. */
+ * would teach the network the controller, not the plant. `boldness` and `haste` are 1 until the
+ * loop oscillates (restraint.h), as it does with dead time. `haste` also slows the learning. */
 #ifndef NN_SCHEMES_DIRECT_INVERSE_H
 #define NN_SCHEMES_DIRECT_INVERSE_H
 
 #include "../base/controller.h"
+#include "restraint.h"
 #include "signals.h"
 #include "window.h"
 
@@ -52,12 +54,11 @@ NN_INLINE void nn_inverse_rows_write(const nn_inverse_rows *s, int age, nn_real 
 }
 
 /* The rest of a controller T that holds an nn_inverse_rows named `past`. */
-#define NN_INVERSE_FAMILY(T)                                                           \
-    static inline void T##_follow(T *s, nn_lane u) { nn_port_emit(&s->past.port, u); } \
-    static inline void T##_refresh(T *s) { T##_follow(s, s->past.port.output); }       \
-    static inline void T##_reset(T *s) {                                               \
-        T##_clear(s);                                                                  \
-        nn_learner_apply(&s->past.window.learner, 0);                                  \
+#define NN_INVERSE_FAMILY(T)                                                                   \
+    static inline void T##_refresh(T *s) { nn_port_emit(&s->past.port, s->past.port.output); } \
+    static inline void T##_reset(T *s) {                                                       \
+        T##_clear(s);                                                                          \
+        nn_learner_apply(&s->past.window.learner, 0);                                          \
     }
 
 #define NN_INVERSE_TEXTBOOK_FIELDS(X) X(PART, past, nn_inverse_rows)
@@ -78,6 +79,10 @@ NN_INLINE nn_lane nn_inverse_textbook_update(nn_inverse_textbook *s, nn_sample i
     return nn_port_emit(&past->port, *nn_mlp_run(net) + in.feedforward);
 }
 
+static inline void nn_inverse_textbook_follow(nn_inverse_textbook *s, nn_lane u) {
+    nn_port_emit(&s->past.port, u);
+}
+
 NN_INVERSE_FAMILY(nn_inverse_textbook)
 NN_CONTROLLER(nn_inverse_textbook, past.port)
 
@@ -88,6 +93,7 @@ NN_CONTROLLER(nn_inverse_textbook, past.port)
 /* `motion` is the recent change of r, fading. */
 #define NN_DIRECT_INVERSE_FIELDS(X)         \
     X(PART, past, nn_inverse_rows)          \
+    X(PART, restraint, nn_restraint)        \
     X(PART, u_scale, nn_scale)              \
     X(PART, y_scale, nn_scale)              \
     X(SETTING, slope, 1, -NN_HUGE, NN_HUGE) \
@@ -120,7 +126,7 @@ NN_INLINE void nn_direct_inverse_learn(nn_direct_inverse *s, nn_real applied) {
     if (!trusted) return;
     nn_real *row = nn_window_add(window, applied - x[0]);
     for (int32_t i = 0; i < net->inputs; i++) row[i] = x[i];
-    nn_window_train(window, net->rate);
+    nn_window_train(window, s->restraint.haste * net->rate);
 }
 
 NN_INLINE nn_lane nn_direct_inverse_update(nn_direct_inverse *s, nn_sample in) {
@@ -136,17 +142,21 @@ NN_INLINE nn_lane nn_direct_inverse_update(nn_direct_inverse *s, nn_sample in) {
     }
     nn_inverse_rows_read(past, y, applied);
     const nn_real risen = y - NN_ARRAY(past, ys)[past->output_lags - 1];
-    const nn_real lacking = applied - nn_direct_inverse_of(s, 1, risen);
-    s->disturbance =
-        nn_near(first ? lacking : s->disturbance + s->feedback * (lacking - s->disturbance));
-    if (past->port.learning > 0 && s->motion > NN_R(0.003)) {
+    const nn_real boldness = s->restraint.boldness;
+    const nn_real lacking = applied - boldness * nn_direct_inverse_of(s, 1, risen);
+    s->disturbance = nn_near(first ? lacking
+                                   : s->disturbance + s->restraint.haste * s->feedback *
+                                                          (lacking - s->disturbance));
+    const int awake = past->port.learning > 0, moving = s->motion > NN_R(0.003);
+    if (awake && moving) {
         nn_direct_inverse_learn(s, applied);
         /* What the network has just taken on is no longer lacking. */
-        s->disturbance =
-            nn_near(s->disturbance + applied - nn_direct_inverse_of(s, 1, risen) - lacking);
+        s->disturbance = nn_near(s->disturbance + applied -
+                                 boldness * nn_direct_inverse_of(s, 1, risen) - lacking);
     }
 
     const nn_real wanted = first ? y : s->last_r, change = r - wanted;
+    if (awake) nn_restraint_watch(&s->restraint, wanted, y, 1 / nn_abs(s->slope), moving);
     s->last_r = r;
     s->motion = nn_flush(nn_max(nn_min(nn_abs(change), 1), s->motion * (1 - s->feedback)));
     const nn_real rise = change + s->feedback * (wanted - y), rough = nn_near(rise / s->slope);
@@ -154,10 +164,18 @@ NN_INLINE nn_lane nn_direct_inverse_update(nn_direct_inverse *s, nn_sample in) {
                   push = nn_direct_inverse_of(s, 0, rise) - resting;
     const nn_real least = rough / NN_INVERSE_BOUND, most = rough * NN_INVERSE_BOUND;
     const nn_real u =
-        s->disturbance + resting + nn_clamp(push, nn_min(least, most), nn_max(least, most));
+        s->disturbance + boldness * resting +
+        s->restraint.boldness * nn_clamp(push, nn_min(least, most), nn_max(least, most));
+    /* A change of boldness gives no bump. */
+    s->disturbance += (boldness - s->restraint.boldness) * resting;
     past->feedforward = in.feedforward;
     return nn_port_emit(&past->port,
                         nn_scale_moved(&s->u_scale, own, u - applied) + in.feedforward);
+}
+
+static inline void nn_direct_inverse_follow(nn_direct_inverse *s, nn_lane u) {
+    if (u != s->past.port.output) nn_restraint_excuse(&s->restraint);
+    nn_port_emit(&s->past.port, u);
 }
 
 NN_INVERSE_FAMILY(nn_direct_inverse)

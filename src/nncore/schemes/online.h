@@ -96,7 +96,8 @@ static inline void nn_online_follow(nn_online *s, nn_real u) {
         s->excess;
     s->offset = nn_within(s->offset, 16 * NN_ONLINE_WEIGHT);
     s->u = nn_within(s->u + gap, NN_ONLINE_REACH);
-    s->excess = s->motion = s->restraint.strikes = s->restraint.waited = 0;
+    s->excess = s->motion = 0;
+    nn_restraint_excuse(&s->restraint);
     s->applied = u;
 }
 

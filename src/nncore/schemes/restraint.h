@@ -39,6 +39,9 @@ NN_INLINE nn_real nn_restraint_integral(const nn_restraint *s) {
     return NN_INTEGRAL_SHARE * s->boldness * s->haste;
 }
 
+/* Another hand has the plant, so what the error does is not the loop's doing. */
+NN_INLINE void nn_restraint_excuse(nn_restraint *s) { s->strikes = s->waited = 0; }
+
 NN_INLINE void nn_span_widen(nn_real span[2], nn_real value) {
     span[0] = nn_min(span[0], value);
     span[1] = nn_max(span[1], value);
