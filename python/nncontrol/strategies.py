@@ -89,7 +89,7 @@ def variations(
 ) -> st.SearchStrategy[LinearPlant]:
     """A linear plant with factors on its gain and time constants, and more dead time.
 
-    A `Difference` takes whole samples of delay, of `dt`, or else of its own sample time or 1.
+    A sampled plant takes whole samples of delay, of `dt`, or else of its own sample time or 1.
     """
     plant = as_plant(plant)
     step = checks.positive("dt", dt or getattr(plant, "dt", None) or 1.0)

@@ -5,6 +5,7 @@ import pytest
 from scipy import signal
 
 import nncontrol as nc
+from nncontrol.workflows.verification.variation import varied
 from tests.specimens import CONTROLLERS
 
 control = pytest.importorskip("control")
@@ -108,3 +109,45 @@ def test_what_cannot_be_converted():
         nc.PID.bank([1.0, 2.0], dt=DT).to_control()
     with pytest.raises(TypeError, match="controller or a model"):
         nc.to_control(OURS)
+
+
+def rod(order, gain=1.0):
+    """Heat flowing along a rod, with a steady gain of `gain`."""
+    a = (np.eye(order, k=1) - 2 * np.eye(order) + np.eye(order, k=-1)) * order**2
+    return control.ss(
+        a, np.eye(order)[:, :1] * order**2, np.eye(order)[-1:] * (order + 1) * gain, 0
+    )
+
+
+def step_response(plant, dt, samples=3000):
+    return nc.simulate(nc.PID(0, dt=dt, u0=1), plant, 0, samples=samples).y
+
+
+@pytest.mark.parametrize("order", [2, 4, 7, 20])
+@pytest.mark.parametrize("dt", [3e-4, 0.05])
+@pytest.mark.parametrize("gain", [1, 1e-17])
+def test_state_space_systems_keep_their_response_however_finely_sampled(order, dt, gain):
+    sampled = control.c2d(rod(order, gain), dt)
+    expected = control.step_response(sampled, dt * np.arange(3000)).outputs
+    theirs = signal.dlti(sampled.A, sampled.B, sampled.C, sampled.D, dt=dt)
+    for plant in (rod(order, gain), sampled, theirs):
+        np.testing.assert_allclose(step_response(plant, dt), expected, atol=1e-7 * gain)
+
+
+@pytest.mark.parametrize("zeros", [[], [0.0], [0.995, -0.5], [0.99 + 0.01j, 0.99 - 0.01j, 0.5]])
+def test_sampled_zeros_and_poles_keep_their_response(zeros):
+    poles = np.r_[np.exp(-np.array([1, 2, 3, 4 + 2j, 4 - 2j]) / 500), 0]
+    expected = np.r_[np.zeros(len(poles) - len(zeros)), np.ones(3000)][:3000]
+    expected = signal.sosfilt(signal.zpk2sos(zeros, poles, 3.0), expected)
+    found = step_response(signal.dlti(zeros, poles, 3.0, dt=1), 1)
+    np.testing.assert_allclose(found, expected, atol=1e-7 * expected.max())
+
+
+def test_a_finely_sampled_system_is_tuned_and_varied_as_the_continuous_one():
+    dt, plant = 1e-3, rod(7)
+    plants = [nc.plants.as_plant(each) for each in (plant, control.c2d(plant, dt))]
+    assert nc.tune(plants[1]).gains == pytest.approx(nc.tune(plants[0], dt=dt).gains, rel=0.02)
+    responses = [step_response(varied(each, dt, 2, 3, 0.05), dt) for each in plants]
+    np.testing.assert_allclose(*responses, atol=1e-7)
+    with pytest.raises(ValueError, match="cannot change into"):
+        nc.simulate(nc.PID(1, dt=dt), plants[0], R, changes={9: plants[1]})

@@ -198,3 +198,11 @@ def test_a_sampled_plant_varies_as_the_continuous_one_does(den):
 def test_bad_input_is_refused_by_name(options, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         nc.verify(pi(), LAGGED, **options)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("limits", [(0, None), (None, 0), (4, 20), (3, None), (-9, -5)])
+def test_the_usual_setpoints_are_within_the_actuators_reach(limits, sign):
+    plant = nc.plants.TransferFunction([2 * sign], [10, 1], delay=1)
+    pid = nc.PID(sign, 0.1 * sign, dt=0.5, limits=limits)
+    nc.verify(pid, plant, settling_time=200, cases=8, steps=4).check()

@@ -17,6 +17,7 @@ from ...controllers.pid import PID
 from ...models import LinearModel, Model
 from ...plants import Difference, LinearPlant, TransferFunction
 from ...plants.base import require_sample_time
+from ...plants.sampled_system import SampledSystem
 from ...simulation.closed_loop import simulate
 from ...simulation.run import Run
 from ..sweeps.study import made_plant, runs_in_banks
@@ -39,6 +40,8 @@ def _steady_gain(plant: Any) -> float:
             return float(plant.num[-1] / plant.den[-1])
         if isinstance(plant, Difference) and abs(plant.a.sum()) > 1e-12 * np.abs(plant.a).sum():
             return float(plant.b.sum() / plant.a.sum())
+    if isinstance(plant, SampledSystem) and np.abs(np.linalg.eigvals(plant.a) - 1).min() > 1e-7:
+        return float(plant.c @ np.linalg.solve(np.eye(len(plant.a)) - plant.a, plant.b) + plant.d)
     return math.nan
 
 
@@ -78,11 +81,16 @@ class Rig:
         self, limits: tuple[float, float], least_gain: float
     ) -> tuple[float, float]:
         """What a quarter of the actuator's room holds on the weakest plant, or else 1 each way."""
-        gain = _steady_gain(self.nominal) * least_gain
-        low, high = sorted(gain * (limit - self.rest_input) / 4 for limit in limits)
-        if not (math.isfinite(high - low) and low < high):
-            low, high = -1, 1
-        return self.rest_output + low, self.rest_output + high
+        gain, (least, most) = _steady_gain(self.nominal), limits
+        if not (math.isfinite(gain) and gain and least < most):
+            return self.rest_output - 1, self.rest_output + 1
+        centre = min(max(self.rest_input, least), most)
+        if centre != self.rest_input:  # the actuator cannot hold the plant where it rests
+            centre = (least + most) / 2 if most - least < math.inf else 2 * centre - self.rest_input
+        level = self.rest_output + gain * (centre - self.rest_input)
+        reach = sorted(gain * least_gain * (limit - centre) / 4 for limit in limits)
+        low, high = (level + (end if math.isfinite(end) else np.sign(end)) for end in reach)
+        return low, high
 
     def usual_hold(self, controller: Controller, setpoint: float) -> int:
         """Three times the nominal loop's settling time; several periods if it does not settle."""

@@ -9,6 +9,7 @@ import numpy as np
 from ...binding import checks
 from ...models import LinearModel
 from ...plants import Difference, LinearPlant, TransferFunction
+from ...plants.sampled_system import SampledSystem
 from .case import Array
 
 MOST_ROOTS = 64
@@ -42,23 +43,42 @@ def _slowed(coefficients: Array, lag: float) -> Array:
     return np.append(np.zeros((coefficients != 0).argmax()), (scale * np.poly(roots)).real)
 
 
+def _slowed_matrices(plant: SampledSystem, lag: float) -> tuple[Array, Array]:
+    """The same for (a, b): a sample of the slower plant is 1 / lag samples of this one."""
+    from scipy.linalg import fractional_matrix_power
+
+    if lag == 1:
+        return plant.a, plant.b
+    poles = np.linalg.eigvals(plant.a)
+    if poles.real.min() <= 0:
+        raise ValueError("lag cannot vary for this sampled system: give the continuous one")
+    held = np.block([[plant.a, plant.b[:, None]], [np.zeros(len(plant.a)), 1]])
+    held = fractional_matrix_power(held, 1 / lag).real
+    return held[:-1, :-1], held[:-1, -1] * lag ** np.sum(np.abs(poles - 1) < 1e-7)
+
+
 def varied(
     plant: Any, dt: float, gain: float = 1.0, lag: float = 1.0, extra_delay: float = 0.0
 ) -> LinearPlant:
-    """A `Difference` takes its extra delay in whole samples of `dt`, rounded to the nearest."""
-    if not isinstance(plant, TransferFunction | Difference):
+    """A sampled plant takes its extra delay in whole samples of `dt`, rounded to the nearest."""
+    if not isinstance(plant, TransferFunction | Difference | SampledSystem):
         raise TypeError(
             f"lag and extra_delay need a linear plant or a model, not {type(plant).__name__}; "
             "give a function that makes the plant, and ranges for its parameters"
         )
-    u0, y0 = plant._point
+    (u0, y0), shift = plant._point, round(extra_delay / dt)
     if isinstance(plant, TransferFunction):
         own = plant.delay
         if own + extra_delay >= 0:
             num, den = gain * _stretched(plant.num, lag), _stretched(plant.den, lag)
             return TransferFunction(num, den, own + extra_delay, u0=u0, y0=y0)
+    elif isinstance(plant, SampledSystem):
+        own = plant.delay * dt
+        if plant.delay + shift >= 0:
+            matrices = *_slowed_matrices(plant, lag), gain * plant.c, gain * plant.d
+            return SampledSystem(*matrices, plant.delay + shift, dt=plant.dt)
     else:
-        b, shift = gain * _slowed(plant.b, lag), round(extra_delay / dt)
+        b = gain * _slowed(plant.b, lag)
         own = plant._recursion.delay * dt
         if plant._recursion.delay + shift >= 0:
             b = np.pad(b, (shift, 0)) if shift > 0 else b[-shift:]
