@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nncontrol as nc
-from tests.specimens import CONTROLLERS, PLANT
+from tests.specimens import ABSURD, CONTROLLERS, PLANT
 from tests.support import generators
 
 FAMILY = ["PID", "NeuronPID", "BPPID", "RBFPID", "AdaptivePID"]
@@ -119,3 +119,14 @@ def test_a_million_loops_take_little_more_memory_than_their_state():
     assert iae[-1] == pytest.approx(
         nc.simulate(nc.NeuronPID(1, 0.1, dt=1), LAGGED, np.ones(100)).iae
     )
+
+
+@pytest.mark.parametrize("name", ["PID", "NeuronPID", "BPPID", "RBFPID", "AdaptivePID"])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_absurd_samples_leave_a_working_bank(name, dtype):
+    bank = getattr(nc, name).bank(1.5, 0.3, 0.5, dt=1, limits=(-5, 5), dtype=dtype, loops=37)
+    random, shape = np.random.default_rng(0), (3000, 2, len(bank))
+    for r, y in random.choice(ABSURD, shape) * random.choice([-1, 1], shape):
+        assert np.abs(bank.step(r, y)).max() <= 5
+    run = nc.simulate(bank, nc.plants.Difference([0, 0.1], [1, -0.9]), 1.0, samples=5000)
+    assert np.abs(run.y[-100:] - 1).max() < 0.02

@@ -12,10 +12,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
 import nncontrol as nc
-from tests.specimens import CONTROLLERS, GUARDED, LIMITS, PLANT
+from tests.specimens import ABSURD, CONTROLLERS, GUARDED, LIMITS, PLANT
 
 STEPS = np.tile(np.repeat([1.0, -0.5], 100), 2)
-ABSURD = [np.nan, np.inf, 1e308, 1e154, 1e59, 1e38, 1e14, 1e5, 1.0, 1e-40, 1e-200, 5e-324, 0.0]
 
 each_precision = pytest.mark.parametrize("dtype", [np.float64, np.float32])
 each_controller = pytest.mark.parametrize("name", CONTROLLERS)

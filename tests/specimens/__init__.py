@@ -5,12 +5,14 @@ a name to a function of `dtype`. A controller is made for `PLANT`, with `LIMITS`
 """
 
 import importlib
+import math
 import pkgutil
 
 import nncontrol as nc
 
 PLANT = nc.plants.Difference([0, 0.1], [1, -0.9])
 LIMITS = (-5, 5)
+ABSURD = [math.nan, math.inf, 1e308, 1e154, 1e59, 1e38, 1e14, 1e5, 1.0, 1e-40, 1e-200, 5e-324, 0.0]
 
 
 def _gathered(kind):
