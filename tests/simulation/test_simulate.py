@@ -135,3 +135,13 @@ def test_memory_does_not_grow_without_a_record():
 def test_bad_arguments_name_their_cause(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         nc.simulate(pid(), **{"plant": PLANT, "r": np.ones(5)} | arguments)
+
+
+def test_an_angle_is_scored_the_short_way_round():
+    shaft = nc.plants.TransferFunction([1], [0.5, 1, 0], y0=10)
+    gains, r = (1.2, 0.2, 0.0, 0.1), np.repeat([350.0, 20.0], 500)
+    expected = nc.simulate(nc.PID(*gains), shaft, np.where(r > 180, r - 360, r))
+    for c in (nc.PID(*gains, wrap=360), nc.PID.bank(*gains, wrap=360, loops=3)):
+        run = nc.simulate(c, shaft, r)
+        for figure in ("iae", "overshoot", "settling_time", "peak_error"):
+            np.testing.assert_allclose(getattr(run, figure), getattr(expected, figure))

@@ -6,7 +6,7 @@ cdef enum:
 
 cdef inline bint is_plain(object value, int number_type) noexcept:
     return (
-        cnp.PyArray_Check(value)
+        cnp.PyArray_CheckExact(value)
         and cnp.PyArray_TYPE(<cnp.ndarray>value) == number_type
         and cnp.PyArray_ISCARRAY_RO(<cnp.ndarray>value)
     )
@@ -31,7 +31,7 @@ cdef cnp.ndarray converted(object value, int number_type, str name):
         array = cnp.PyArray_FROM_O(value)
     except ValueError:
         pass  # the check below names the cause
-    if array is None or not (cnp.PyArray_ISFLOAT(array) or cnp.PyArray_ISINTEGER(array)):
+    if not (cnp.PyArray_CheckExact(array) and (cnp.PyArray_ISFLOAT(array) or cnp.PyArray_ISINTEGER(array))):
         array = checks.numbers(name, value)
     return cnp.PyArray_FROMANY(
         array, number_type, 0, 0, cnp.NPY_ARRAY_CARRAY_RO | cnp.NPY_ARRAY_FORCECAST
@@ -45,7 +45,11 @@ cdef inline cnp.ndarray sized(cnp.ndarray array, Py_ssize_t count, str name):
 
 
 cdef inline cnp.ndarray writable(object value, int number_type, Py_ssize_t count, str name):
-    if not (is_plain(value, number_type) and cnp.PyArray_ISWRITEABLE(<cnp.ndarray>value)):
+    if not (
+        cnp.PyArray_Check(value)
+        and cnp.PyArray_TYPE(<cnp.ndarray>value) == number_type
+        and cnp.PyArray_ISCARRAY(<cnp.ndarray>value)
+    ):
         kind = cnp.PyArray_DescrFromType(number_type).name
         raise ValueError(f"{name} must be a writable, contiguous {kind} array")
     return sized(<cnp.ndarray>value, count, name)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # A lower bound this small only stands for "above zero".
 _ALMOST_ZERO = 1e-17
+_NOT_REAL = (complex, np.complexfloating, np.ndarray, str, bytes)
 
 
 def _shown(value: object) -> str:
@@ -24,7 +25,7 @@ def _shown(value: object) -> str:
 
 
 def numbers(name: str, value: Any) -> NDArray[Any]:
-    """`value` as an array of real numbers; float32 stays as it is."""
+    """`value` as an array of real numbers; float32 stays as it is, and what is masked is NaN."""
     try:
         array = np.asarray(value)
         if array.dtype.kind == "O":
@@ -33,7 +34,9 @@ def numbers(name: str, value: Any) -> NDArray[Any]:
         raise ValueError(f"{name} must have rows of equal length") from None
     if array.dtype.kind not in "fiub":
         raise TypeError(f"{name} must be real numbers, not {_shown(value)}")
-    return array if array.dtype == np.float32 else array.astype(float, copy=False)
+    array = array if array.dtype == np.float32 else array.astype(float, copy=False)
+    masked = isinstance(value, np.ndarray) and hasattr(value, "mask")
+    return np.where(value.mask, np.nan, array) if masked else array
 
 
 def number(name: str, value: Any) -> float:
@@ -41,8 +44,8 @@ def number(name: str, value: Any) -> float:
     if type(value) is float:
         return value
     if isinstance(value, np.ndarray | list | tuple) and np.size(value) == 1:
-        value = np.asarray(value).item()
-    if isinstance(value, complex | np.ndarray | str | bytes) or not hasattr(value, "__float__"):
+        value = math.nan if np.any(getattr(value, "mask", False)) else np.asarray(value).item()
+    if isinstance(value, _NOT_REAL) or not hasattr(value, "__float__"):
         raise TypeError(f"{name} must be a real number, not {_shown(value)}")
     try:
         return float(value)
@@ -112,6 +115,15 @@ def require(condition: Any, message: str, **values: Any) -> None:
     first = condition.argmin()
     got = ", ".join(f"{k} = {_shown(v.flat[first])}" for k, v in zip(values, shown, strict=True))
     raise ValueError(f"{message}; got {got}" if got else message)
+
+
+def broadcast(shapes: Mapping[str, tuple[int, ...]]) -> tuple[int, ...]:
+    """The shape to which a bank's settings of these shapes broadcast."""
+    try:
+        return np.broadcast_shapes(*shapes.values())
+    except ValueError:
+        named = {name: shape for name, shape in shapes.items() if shape}
+        raise ValueError(f"the settings of the bank do not broadcast: {named}") from None
 
 
 def per_loop(name: str, field: Field, value: Any) -> NDArray[Any]:

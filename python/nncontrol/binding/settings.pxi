@@ -20,6 +20,14 @@ cpdef real(str name, value):
     return array if array.ndim else float(array)
 
 
+cdef int require_broadcast(tuple names, tuple values) except -1:
+    for value in values:
+        if type(value) is not float:
+            checks.broadcast(dict(zip(names, map(np.shape, values))))
+            break
+    return 0
+
+
 cpdef tuple interval(str name, pair, dtype):
     """A user's (low, high) as the core keeps it. None or an infinity leaves a side open."""
     cdef double most = huge(dtype)
@@ -31,6 +39,7 @@ cpdef tuple interval(str name, pair, dtype):
         raise ValueError(f"{name} must be a pair (low, high) or None, not {pair!r}") from None
     low = -most if low is None else real(name, low)
     high = most if high is None else real(name, high)
+    require_broadcast(("low", "high"), (low, high))
     ordered = (low <= high) & (low < most) & (high > -most)
     if ordered is not True:
         checks.require(ordered, f"{name} must be (low, high) with low <= high", low=low, high=high)
@@ -64,6 +73,7 @@ cpdef off_or_positive(str name, value):
 cdef dict gain_settings(kp, ki, kd):
     kp, ki, kd = real("kp", kp), real("ki", ki), real("kd", kd)
     gains = {"kp": kp, "ki": ki, "kd": kd}
+    require_broadcast(GAINS, (kp, ki, kd))
     finite = abs(kp) + abs(ki) + abs(kd) < INFINITY
     alike = ((kp >= 0.0) & (ki >= 0.0) & (kd >= 0.0)) | ((kp <= 0.0) & (ki <= 0.0) & (kd <= 0.0))
     if finite is not True or alike is not True:
@@ -73,6 +83,7 @@ cdef dict gain_settings(kp, ki, kd):
 
 
 cdef int require_bounded(str name, gain, low, high) except -1:
+    require_broadcast((name, "loops"), (gain, low))
     inside = (low <= gain) & (gain <= high)
     if inside is not True:
         shown = {name: gain, "low": low, "high": high}
@@ -82,8 +93,8 @@ cdef int require_bounded(str name, gain, low, high) except -1:
 
 cpdef dict bound_settings(bounds, gains, dtype):
     """`gain_bounds` as fields. `gains` are the (kp, ki, kd) that must lie within them."""
-    pairs = (None, None, None) if bounds is None else tuple(bounds)
-    if len(pairs) != len(GAINS):
+    pairs = (None, None, None) if bounds is None else bounds
+    if not hasattr(pairs, "__len__") or len(pairs) != len(GAINS):
         raise ValueError("gain_bounds must be a (low, high) or None for each of kp, ki and kd")
     settings = {}
     for name, (least, most), pair, gain in zip(GAINS, GAIN_BOUNDS, pairs, gains):
@@ -96,7 +107,7 @@ cpdef dict bound_settings(bounds, gains, dtype):
 
 def set_gains(Instance controller not None, gains):
     """Check (kp, ki, kd), also against the controller's bounds, and make them its start."""
-    if len(gains) != len(GAINS):
+    if not hasattr(gains, "__len__") or len(gains) != len(GAINS):
         raise ValueError(f"gains must be (kp, ki, kd), not {gains!r}")
     kp, ki, kd = gains
     settings = gain_settings(kp, ki, kd)

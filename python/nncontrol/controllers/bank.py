@@ -79,10 +79,7 @@ class Bank(Bankable):
         }
         shapes = {name: array.shape[own_axes[name] :] for name, array in arrays.items()}
         shapes = {name: shape for name, shape in (shapes | {"loops": self._shape}).items() if shape}
-        try:
-            shape = np.broadcast_shapes(*shapes.values())
-        except ValueError:
-            raise ValueError(f"the settings of the bank do not broadcast: {shapes}") from None
+        shape = checks.broadcast(shapes)
         loops = checks.count("the number of loops", math.prod(shape), 1, MOST_LOOPS)
         self._allocate(self._law, sizes, dtype, loops)
         for name in arrays.keys() & shapes.keys():

@@ -71,6 +71,14 @@ class Controller(ControllerInstance, Block):
         """Start again as if new, with the present settings and nothing learnt since."""
         self._reset()
 
+    @property
+    def _wrap(self) -> Value:
+        """The period of y if the law, or a PID within it, takes y for an angle; otherwise 0."""
+        try:
+            return self._get("loop.wrap")
+        except KeyError:
+            return 0.0
+
     def _gains_from(self, values: NDArray[Any]) -> NDArray[Any]:
         """Gains from values of `_gain_field`, in place. The first axis is P, I, D."""
         return values

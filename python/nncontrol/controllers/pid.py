@@ -136,11 +136,19 @@ class PIDFamily(Bankable):
         self._set(**bound_settings(bounds, self.starting_gains, self.dtype))
         self._refresh()
 
+    def _unless_off(self, name: str) -> Value:
+        value = self._get(name)
+        return value if np.any(value) else None
+
+    @property
+    def wrap(self) -> Value:
+        """The period of the angle that is controlled; None if y is no angle."""
+        return self._unless_off("wrap")
+
     @property
     def rate_limit(self) -> Value:
         """The most that the output may change per unit of time; None if there is no such limit."""
-        limit = self._get("rate_limit")
-        return limit if np.any(limit) else None
+        return self._unless_off("rate_limit")
 
     @rate_limit.setter
     def rate_limit(self, limit: Value) -> None:

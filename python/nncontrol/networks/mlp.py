@@ -71,7 +71,10 @@ class MLP(Differentiable):
     ) -> None:
         self._create(mlp_sizes(sizes), dtype, rate=rate, momentum=momentum)
         checks.choice("output", output, ACTIVATIONS)
-        hidden = [activation] * (len(sizes) - 2) if isinstance(activation, str) else activation
+        hidden: Sequence[Any] = activation
+        if isinstance(activation, str) or not hasattr(activation, "__len__"):
+            checks.choice("activation", activation, ACTIVATIONS)
+            hidden = [activation] * (len(sizes) - 2)
         if len(hidden) != len(sizes) - 2:
             raise ValueError(
                 f"activation must name {len(sizes) - 2} hidden layers, not {len(hidden)}"

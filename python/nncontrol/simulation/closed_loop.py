@@ -103,6 +103,7 @@ def simulate(
         checks.seed(seed) if isinstance(signals.noise, float) else None,
         np.empty((5 if controller._gain_field else 2, samples, width)) if record else None,
         y0,
+        controller._wrap,
     )
     return simulation.result(simulation.run(checks.count("threads", threads, 1, 1024)))
 
@@ -143,6 +144,7 @@ class _Simulation:
     seed: int | None
     records: NDArray[np.float64] | None
     y0: ArrayLike | None
+    wrap: Any
     stopped: bool = False
 
     def run(self, threads: int) -> NDArray[np.float64]:
@@ -208,6 +210,7 @@ class _Simulation:
         for name, field in (("last_u", "port.output"), ("dt", "port.dt")):
             mine = controller._view(field).flat[loops] if loops else controller._get(field)
             score._put(name, mine)
+        score._put("wrap", self.wrap[loops] if isinstance(self.wrap, np.ndarray) else self.wrap)
         score._put("setpoint", y if count else y[0])
         runner = Runner(controller, first, score, y, self.records, controller._gain_field)
 

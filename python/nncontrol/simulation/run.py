@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 class Run:
     """What `simulate` returns. A bank has a value of each figure, and a column, for each loop.
 
+    If the controller has a `wrap`, errors and setpoint changes take the short way round.
+
     Attributes
     ----------
     iae : float

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ def described(plant: Any, loops: int) -> list[Any]:
         plant = [plant]
     plants = [each if hasattr(each, "start") else as_plant(each) for each in plant]
     for each in plants:
+        if isinstance(each, type):
+            raise TypeError(f"plant must be an instance, not the class {each.__name__}")
         if not (hasattr(each, "start") or (callable(each) and len(plants) == 1)):
             raise TypeError(
                 "plant must be from nncontrol.plants, a model, a linear system, a list of those, "
@@ -45,9 +48,13 @@ def start(stages: Sequence[Sequence[Any]], dt: Any, loops: int) -> list[Instance
         started = [plant.start(times[0], sizes) for plant in every]
     else:
         started = [_side_by_side([p.start(float(t)) for p, t in stage], loops) for stage in pairs]
-    if len({(plant._layout.name, plant._layout.sizes) for plant in started}) > 1:
+    if not alike(started):
         raise ValueError("a plant can only change into one of the same kind and size")
     return started
+
+
+def alike(plants: Iterable[Instance]) -> bool:
+    return len({(plant._layout.name, plant._layout.sizes) for plant in plants}) == 1
 
 
 def _objects(plants: Sequence[Any]) -> Any:
@@ -56,10 +63,12 @@ def _objects(plants: Sequence[Any]) -> Any:
 
 def _start_linear(pairs: list[list[Any]], loops: int) -> list[Instance]:
     forms = [[plant._form(float(dt)) for plant, dt in stage] for stage in pairs]
-    kinds = [[type(form) for form in stage] for stage in forms]
+    kinds = [[type(plant) for plant, _ in stage] for stage in pairs]
     if len({kind for stage in kinds for kind in stage}) > 1:
-        if any(len(set(across)) > 1 for across in np.broadcast(*map(_objects, kinds * 2))):
-            raise ValueError("a Difference cannot change into a TransferFunction, or the reverse")
+        for old, new in itertools.pairwise(kinds):
+            for was, becomes in np.broadcast(_objects(old), _objects(new)):
+                if was is not becomes:
+                    raise ValueError(f"a {was.__name__} cannot change into a {becomes.__name__}")
         forms = [[plant.sampled(float(dt)) for plant, dt in stage] for stage in pairs]
     sizes = sampling.sizes_for([form for stage in forms for form in stage])
     return [sampling.running(stage, sizes, loops) for stage in forms]
@@ -71,6 +80,8 @@ def _side_by_side(plants: list[Instance], loops: int) -> Instance:
         if len(plants) > 1:
             raise ValueError("a plant with several inputs serves all loops, at one sample time")
         return first
+    if not alike(plants):
+        raise ValueError("the plants of a bank must all be linear, or be of one kind and size")
     together = RunningPlant()
     together._allocate(first._layout.name, first._layout.sizes, first._layout.dtype, loops)
     for loop in range(loops):

@@ -75,8 +75,7 @@ static void nn_score_run(nn_run *run) {
             y = at.y[0];
         }
         const nn_real sample = (nn_real)(int64_t)(at.first_sample + k);
-        nn_tally_aim(&score->tally, sample, *nn_signal_at(at.r, k, 0));
-        nn_tally_add(&score->tally, sample, seen, u);
+        nn_tally_sample(&score->tally, score->wrap, sample, *nn_signal_at(at.r, k, 0), seen, u);
         if (at.y_record) {
             at.y_record[k] = seen;
             at.u_record[k] = u;
@@ -160,7 +159,7 @@ static inline void nn_score_burst(const nn_run *run, const nn_tile *tile, size_t
         const double *y = tile->y + i, *u = tile->u + i;
         nn_tally tally = s->tally;
         nn_lane sample = nn_each((nn_real)(int64_t)(run->first_sample + start));
-        if (steady) {
+        if (steady && !nn_any(s->wrap > 0)) {
             nn_tally_aim(&tally, sample, nn_signal_lanes(r, start, tile, i));
             NN_UNROLL
             for (int k = 0; k < NN_RUN_BURST; k++, y += stride, u += stride, sample += 1)
@@ -168,8 +167,8 @@ static inline void nn_score_burst(const nn_run *run, const nn_tile *tile, size_t
         } else {
             for (size_t k = start; k < start + samples;
                  k++, y += stride, u += stride, sample += 1) {
-                nn_tally_aim(&tally, sample, nn_signal_lanes(r, k, tile, i));
-                nn_tally_add(&tally, sample, NN_ROW(y, 0), NN_ROW(u, 0));
+                nn_tally_sample(&tally, s->wrap, sample, nn_signal_lanes(r, k, tile, i),
+                                NN_ROW(y, 0), NN_ROW(u, 0));
             }
         }
         s->tally = tally;

@@ -3,7 +3,7 @@
 #ifndef NN_SIMULATION_SCORE_H
 #define NN_SIMULATION_SCORE_H
 
-#include "../base/fields.h"
+#include "../pid/loop.h"
 
 #define NN_SETTLING_BAND NN_R(0.02)
 
@@ -43,9 +43,21 @@ NN_INLINE void nn_tally_add(nn_tally *s, nn_lane k, nn_lane y, nn_lane u) {
     s->last_u = u;
 }
 
+/* The same for a sample of any kind. With a `wrap`, y is an angle, and errors take the short way. */
+NN_INLINE void nn_tally_sample(nn_tally *s, nn_lane wrap, nn_lane k, nn_lane r, nn_lane y,
+                               nn_lane u) {
+    nn_tally_aim(s, k, r);
+    if (NN_RARELY(nn_any(wrap > 0))) {
+        s->step = nn_wrapped(s->step, wrap);
+        y = nn_select(wrap > 0, r - nn_wrapped(r - y, wrap), y);
+    }
+    nn_tally_add(s, k, y, u);
+}
+
 #define NN_SCORE_FIELDS(X)   \
     X(PART, tally, nn_tally) \
     X(STATE, dt, 1)          \
+    X(STATE, wrap, 0)        \
     X(TUPLE, figures, STATE, 5)
 NN_FIELDS(nn_score, NN_SCORE_FIELDS)
 

@@ -165,3 +165,11 @@ def test_a_dask_cluster_gives_the_same_table_even_if_it_loses_a_worker(tmp_path)
         plant = functools.partial(lagged_unless_doomed, doomed, marker)
         assert_same(monte_carlo(plant, executor=client.get_executor(), chunk=1), table)
         assert marker.exists()
+
+
+def test_plants_that_cannot_share_a_bank_can_be_swept():
+    plants = [nc.plants.Difference([0, 0.1], [1, -0.9]), nc.plants.Example("rational")]
+    grid, r = {"kp": [0.1, 0.2], "plant": plants}, np.full(50, 0.3)
+    table = nc.sweep(nc.PID, lambda plant: plant, r, grid=grid, settings={"dt": 1})
+    alone = [nc.simulate(nc.PID(kp, dt=1), plant, r).iae for kp in grid["kp"] for plant in plants]
+    np.testing.assert_allclose(table["iae"], alone)

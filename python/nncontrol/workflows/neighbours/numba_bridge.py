@@ -9,7 +9,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils, errors
+from numba.core import cgutils, errors, imputils
 
 _DOUBLE = ir.DoubleType()
 _STEP = ir.FunctionType(_DOUBLE, [cgutils.voidptr_t, _DOUBLE, _DOUBLE])
@@ -77,6 +77,11 @@ def _step(controller, r, y):  # type: ignore[no-untyped-def]  # Numba compares t
     return lambda controller, r, y: _call_step(controller, r, y)
 
 
+def _constant(*_: Any) -> None:
+    raise errors.TypingError("Numba freezes globals, so pass the controller as an argument")
+
+
+imputils.lower_constant(ControllerType)(_constant)
 extending.register_model(ControllerType)(_Model)
 extending.unbox(ControllerType)(_unbox)
 extending.box(ControllerType)(_box)

@@ -72,6 +72,8 @@ def sweep(
     """
     grid, draws, settings = dict(grid or {}), dict(draws or {}), dict(settings or {})
     seed = checks.seed(seed)
+    if executor is not None and not hasattr(executor, "submit"):
+        raise TypeError(f"executor must be a concurrent.futures.Executor, not {executor!r}")
     of_controller, of_plant = _routed([*grid, *draws], settings, controller, plant)
     values, positions = laid_out(grid, draws, count, seed)
     columns = {name: values[name][positions[name]] for name in values}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,9 +19,9 @@ MOST_ROWS = 20_000_000
 
 def _axis(name: str, values: Any) -> NDArray[Any]:
     """Numbers as a numeric array; anything else, such as names or pairs, as objects."""
-    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Collection):
         raise TypeError(f"grid[{name!r}] must be a list of values, not {values!r}")
-    checks.count(f"the length of grid[{name!r}]", len(values), 1, MOST_ROWS)  # type: ignore[arg-type]
+    checks.count(f"the length of grid[{name!r}]", len(values), 1, MOST_ROWS)
     listed = list(values)
     if all(isinstance(value, numbers.Real) for value in listed):
         return np.array(listed)

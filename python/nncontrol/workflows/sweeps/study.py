@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from ...binding.core import layout_of
 from ...controllers.bank import Bankable, multi_loop
 from ...controllers.base import Controller
-from ...plants import as_plant
+from ...plants import LinearPlant, as_plant
 from ...simulation.closed_loop import simulate
+from ...simulation.stages import alike
 from .rows import Columns, row_of
 
 FIGURES = ("iae", "overshoot", "settling_time", "peak_error", "effort")
@@ -95,7 +96,9 @@ class Study:
         distinct = [made_plant(self.plant, row_of(batch.plants, i)) for i in kinds]
         plants = [distinct[i] for i in batch.plant_of]
         controllers = self._controllers(batch)
-        if controllers[0]._loops:
+        if controllers[0]._loops and not _share_a_bank(distinct, controllers[0].dt[0]):
+            controllers = list(controllers[0])  # type: ignore[call-overload]
+        elif controllers[0]._loops:
             plants = [plants if len(distinct) > 1 else distinct[0]]
         runs = [
             simulate(controller, plant, record=False, **self.signals)
@@ -114,6 +117,11 @@ class Study:
         if runs_in_banks(first) and len(set(map(_shape, singles))) == 1:
             return [multi_loop(singles)]
         return singles
+
+
+def _share_a_bank(plants: list[Any], dt: float) -> bool:
+    linear = all(isinstance(plant, LinearPlant) for plant in plants)
+    return linear or alike(plant.start(float(dt)) for plant in plants)
 
 
 def _shape(controller: Controller) -> tuple[Any, ...]:

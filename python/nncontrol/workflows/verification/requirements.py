@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...controllers.base import Controller
-from ...controllers.pid import PIDFamily
 from .case import Array, Case
 from .rig import Rig
 
@@ -94,7 +93,7 @@ class Judge:
 
     def _wrapped(self, difference: Array) -> Array:
         """The short way round, if the controller takes y for an angle."""
-        period = self.controller._get("wrap") if isinstance(self.controller, PIDFamily) else 0
+        period = self.controller._wrap
         return difference - period * np.round(difference / period) if period else difference
 
     def _stability(self, e: Array, u: Array, hold: int) -> tuple[Array, Array]:
