@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import sys
 from typing import Any
 
@@ -36,14 +37,15 @@ def _of_matrices(a: Any, b: Any, c: Any, d: float, dt: Any) -> LinearPlant:
     where rounding a coefficient moves them far."""
     if not (b.any() and c.any()):
         return _of_ratio([d], [1.0], dt)
-    # The numerator is a difference from the denominator, so it is scaled to be of a like size.
-    scale = (np.abs(a).max() or 1.0) / np.abs(b).max() / np.abs(c).max()
     den = np.poly(a).real
-    num = (np.poly(a - scale * np.outer(b, c)).real - den) / scale + d * den
-    ratio = _of_ratio(num, den, dt)
-    if not isinstance(ratio, Difference):
-        return ratio
-    exact = SampledSystem(a, b, c, d, dt=ratio.dt)
+    if not dt:
+        # The numerator is a difference from the denominator, so it is scaled to be of a like size.
+        scale = (np.abs(a).max() or 1.0) / np.abs(b).max() / np.abs(c).max()
+        num = (np.poly(a - scale * np.outer(b, c)).real - den) / scale
+        return TransferFunction(num + d * den, den)
+    states = itertools.accumulate(range(len(a) - 1), lambda x, _: a @ x, initial=b)
+    ratio = _of_ratio(np.convolve(den, [d, *(c @ x for x in states)])[: len(den)], den, dt)
+    exact = SampledSystem(a, b, c, d, dt=None if dt is True else dt)
     theirs, ours = (plant.sampled(dt).response(_CHECKED_AT) for plant in (exact, ratio))
     allowed = _AGREEMENT * np.maximum(np.abs(theirs), np.median(np.abs(theirs)))
     return ratio if (np.abs(ours - theirs) <= allowed).all() else exact

@@ -151,3 +151,8 @@ def test_a_finely_sampled_system_is_tuned_and_varied_as_the_continuous_one():
     np.testing.assert_allclose(*responses, atol=1e-7)
     with pytest.raises(ValueError, match="cannot change into"):
         nc.simulate(nc.PID(1, dt=dt), plants[0], R, changes={9: plants[1]})
+
+
+def test_a_long_dead_time_may_be_given_as_states():
+    line = control.ss(np.eye(100, k=-1), np.eye(100)[:, :1], np.eye(100)[-1:], 0, dt=1)
+    assert step_response(line, 1, 102).tolist() == [0] * 100 + [1, 1]
