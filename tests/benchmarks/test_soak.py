@@ -1,5 +1,6 @@
 """A short form of the soak: no drift, burst or growth in memory."""
 
+import itertools
 import tracemalloc
 
 import numpy as np
@@ -60,3 +61,15 @@ def test_a_network_that_learns_online_neither_drifts_nor_bursts(make, dtype, exc
         errors.append(sum(map(net.learn, x, y)))
     assert max(errors[1:]) < 1.1 * errors[1]
     assert net.faults == 0
+
+
+@each_precision
+def test_noise_at_rest_does_not_walk_an_rbfs_units_away(dtype):
+    net = nc.RBF.from_range([-1, -1], [1, 1], moves_units=True, dtype=dtype)
+    random = np.random.default_rng(0)
+    x = random.uniform(-1, 1, (20_000, 2)).astype(dtype)
+    y = np.sin(2 * x[:, :1]) * x[:, 1:]
+    sum(map(net.learn, x, y))
+    before = net.predict(x)
+    sum(map(net.learn, itertools.repeat(x[0]), random.normal(y[0, 0], 0.01, 500_000).tolist()))
+    assert np.std(net.predict(x) - before) < 0.01

@@ -7,7 +7,7 @@ class RBFNetwork:
     def __init__(self, centres, widths, weights, scales, rate, momenta, moves_units):
         self.c, self.b, self.w = centres / scales, np.array(widths), np.array(weights)
         self.scales, self.rate, self.momenta, self.moves_units = scales, rate, momenta, moves_units
-        self.bias, self.steps = 0.0, [(0, 0, 0), (0, 0, 0)]
+        self.bias, self.age, self.steps = 0.0, 0, [(0, 0, 0), (0, 0, 0)]
 
     def forward(self, x):
         self.gaps = x / self.scales - self.c
@@ -27,7 +27,8 @@ class RBFNetwork:
             floor = np.sum((self.w**2 / len(self.w) + error**2) / self.b**2)
             g = share / (1 + self.h @ self.h)
             g_units = share / 4 / (np.sum(by_width**2) + np.sum(by_centre**2) + floor)
-            self.bias += g
+            g_units /= 1 + self.age / (250 * len(self.w))
+            self.bias, self.age = self.bias + g, self.age + 1
         else:
             g = g_units = self.rate * error
         g_units *= self.moves_units

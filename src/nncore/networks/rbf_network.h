@@ -2,12 +2,15 @@
  *
  * With a fixed rate it learns as rbf.h gives, and the bias stays. A normalised step is safe at any
  * scale: the weights and the bias remove the share `rate` of the error, and the centres and widths
- * a smaller share, none moving by more than a small part of the least width. */
+ * a smaller share, none moving by more than a small part of the least width. Their share
+ * dwindles with `age`, the count of their steps, or noise would walk them away from the data. */
 #ifndef NN_RBF_NETWORK_H
 #define NN_RBF_NETWORK_H
 
 #include "rbf.h"
 #include "rows.h"
+
+#define NN_RBF_YOUTH 250 /* steps for each unit, after which that share has halved */
 
 /* `blank` is 1 until there is anything to predict with; a normalised step then sets the bias. */
 #define NN_RBF_NETWORK_FIELDS(X)               \
@@ -16,6 +19,7 @@
     X(OPTION, blank, 0, 0, 1)                  \
     X(SETTING, bias, 0, -NN_HUGE, NN_HUGE)     \
     X(ARRAY, per_unit, SETTING, s->rbf.inputs) \
+    X(STATE, age, 0)                           \
     X(STATE, output, 0)
 NN_FIELDS(nn_rbf_network, NN_RBF_NETWORK_FIELDS)
 
@@ -54,7 +58,9 @@ static inline void nn_rbf_network_step_normalised(nn_rbf_network *s, nn_real err
     const nn_real share = rbf->rate * (1 - nn_min(rbf->momentum + rbf->second_momentum, 1)) * error;
     const nn_real g = share / (1 + nn_dot(hidden, hidden, NN_VECTORS(rbf->units)));
     const nn_real stiffness = rbf->moves_units ? nn_rbf_stiffness(rbf, error) : 0;
-    nn_rbf_step_apart(rbf, g, stiffness > NN_TINY * NN_TINY ? share / 4 / stiffness : 0);
+    const nn_real divisor = 4 * (1 + s->age / (NN_RBF_YOUTH * NN_R(rbf->units)));
+    nn_rbf_step_apart(rbf, g, stiffness > NN_TINY * NN_TINY ? share / divisor / stiffness : 0);
+    s->age += NN_R(rbf->moves_units);
     s->bias = nn_bounded(s->bias + g);
 }
 
