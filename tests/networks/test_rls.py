@@ -118,3 +118,12 @@ def test_a_hundred_million_samples_in_single_precision(forgetting):
 def test_bad_input_names_its_cause(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+def test_given_weights_survive_a_fresh_start_and_a_reset():
+    rls = nc.RLS(2, weights=[3, 4])
+    rls.learn([1e-12, 0], 0)
+    rls.learn([1, 0], 5)
+    np.testing.assert_allclose(rls.weights, [5, 4])
+    rls.reset()
+    assert rls.weights.tolist() == [3, 4]

@@ -53,7 +53,15 @@ class RLS(Network):
             self.weights = weights
 
     forgetting = setting("forgetting", "The factor by which each sample's weight shrinks.")
-    weights = setting("weights", "A copy of the estimate. Assign to set it.")
+
+    @property
+    def weights(self) -> NDArray[Any]:
+        """A copy of the estimate. Assign to set it."""
+        return np.asarray(self._get("weights"))
+
+    @weights.setter
+    def weights(self, weights: ArrayLike) -> None:
+        self._set(weights=weights, given_weights=weights)
 
     @property
     def covariance(self) -> NDArray[Any]:
@@ -62,8 +70,8 @@ class RLS(Network):
         return np.asarray(factor @ factor.T)
 
     def reset(self) -> None:
-        """Forget every sample, and set the weights to zero."""
-        self._reset()
+        """Forget every sample, and go back to the weights that were last given, or to zeros."""
+        self._call("reset")
 
     def jacobian(self, x: ArrayLike) -> NDArray[Any]:
         """The slopes of the output, as one row: the weights, whatever `x` is."""

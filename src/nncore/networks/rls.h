@@ -31,6 +31,7 @@
     X(ARRAY, peak, STATE, s->inputs)                      \
     X(ARRAY, input, SCRATCH, s->inputs)                   \
     X(ARRAY, gain, SCRATCH, s->inputs)                    \
+    X(ARRAY, given_weights, SETTING, s->inputs)           \
     X(STATE, age, 0)                                      \
     X(STATE, output, 0)                                   \
     X(STATE, faults, 0)
@@ -111,6 +112,11 @@ NN_KERNEL void nn_rls_step(nn_rls *s, nn_lane error) {
 
 #if NN_LANES == 1
 
+static inline void nn_rls_reset(nn_rls *s) {
+    nn_rls_clear(s);
+    for (int32_t j = 0; j < s->inputs; j++) NN_ARRAY(s, weights)[j] = NN_ARRAY(s, given_weights)[j];
+}
+
 /* A vague start takes an input's first value as its size. If that was a zero but for rounding, its
  * weight is now enormous and would swamp the next samples, so the first few may start afresh. */
 NN_KERNEL void nn_rls_check_start(nn_rls *s, const nn_real *x) {
@@ -121,7 +127,7 @@ NN_KERNEL void nn_rls_check_start(nn_rls *s, const nn_real *x) {
         const nn_real peak = NN_ARRAY(s, peak)[j];
         misjudged |= peak > NN_TINY && peak < NN_RLS_NIL * nn_abs(x[j]);
     }
-    if (misjudged && s->start_covariance == 0) nn_rls_clear(s);
+    if (misjudged && s->start_covariance == 0) nn_rls_reset(s);
     s->faults = faults;
     s->age += 1;
 }
@@ -151,7 +157,8 @@ static inline nn_real nn_rls_learn(nn_rls *s, const nn_real *x, const nn_real *y
 NN_SWEEP(nn_rls)
 NN_PREDICT(nn_rls)
 
-#define NN_RLS_VERBS(X, A) NN_SWEEP_VERB(X, A, nn_rls) NN_PREDICT_VERB(X, A, nn_rls)
+#define NN_RLS_VERBS(X, A) \
+    X(ACTION, nn_rls_reset, ) NN_SWEEP_VERB(X, A, nn_rls) NN_PREDICT_VERB(X, A, nn_rls)
 
 NN_NETWORK(nn_rls)
 NN_VERBS(nn_rls, NN_RLS_VERBS)
