@@ -130,3 +130,15 @@ def test_absurd_samples_leave_a_working_bank(name, dtype):
         assert np.abs(bank.step(r, y)).max() <= 5
     run = nc.simulate(bank, nc.plants.Difference([0, 0.1], [1, -0.9]), 1.0, samples=5000)
     assert np.abs(run.y[-100:] - 1).max() < 0.02
+
+
+@pytest.mark.parametrize("name", ["PID", "NeuronPID", "BPPID", "RBFPID", "AdaptivePID"])
+@pytest.mark.parametrize("before", [[], [9.0]])
+def test_tracking_a_bad_value_leaves_its_loop_as_it_was(name, before):
+    bank = getattr(nc, name).bank(2, 1, dt=0.1, limits=(-5, 5), loops=2)
+    for u in before:
+        bank.track(u)
+    expected = bank[0]._values()
+    bank.track([np.nan, 1.0])
+    np.testing.assert_equal(bank[0]._values(), expected | {"loop.port.faults": 1})
+    assert bank.output[1] == 1

@@ -145,3 +145,12 @@ def test_an_angle_is_scored_the_short_way_round():
         run = nc.simulate(c, shaft, r)
         for figure in ("iae", "overshoot", "settling_time", "peak_error"):
             np.testing.assert_allclose(getattr(run, figure), getattr(expected, figure))
+
+
+def test_a_step_overridden_in_python_is_not_silently_passed_over():
+    class Halved(nc.PID):
+        def step(self, r, y):
+            return super().step(r, y) / 2
+
+    with pytest.raises(TypeError, match=r"cannot call Halved\.step"):
+        nc.simulate(Halved(1, dt=1), lambda u: u, np.ones(5))

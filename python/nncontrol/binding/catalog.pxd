@@ -68,7 +68,7 @@ cdef extern from "catalog/run.h" nogil:
         double (*step)(void *, double, double) noexcept nogil
         double (*step_with)(void *, const nn_input *) noexcept nogil
         void (*step_many)(nn_blocks, const nn_inputs *, double *, void *) noexcept nogil
-        void (*track_many)(nn_blocks, const double *) noexcept nogil
+        void (*track_many)(nn_blocks, const double *, void *) noexcept nogil
         void (*refresh)(void *) noexcept nogil
         void (*forward)(void *, const void *, void *) noexcept nogil
         double (*learn)(void *, const void *, const void *) noexcept nogil

@@ -56,6 +56,12 @@ feedforward : float, optional
             return np.full(self._loops, array)
         return sized(array, self._loops, name)
 
+    cdef char *spare_block(self) except NULL:
+        """Where a bank keeps a group, to put back the loops that had a bad sample."""
+        if self.spare is None:
+            self.spare = new_memory(self._layout.bytes)
+        return aligned(self.spare)
+
     cdef step_bank(self, r, y, out, dt, feedforward):
         if not self.law.step_many:
             raise TypeError(f"{self._layout.name} has no bank")
@@ -69,8 +75,7 @@ feedforward : float, optional
             sample.feedforward = doubles(feedforward)
         if out is None:
             out = new_vector(self._loops, cnp.NPY_DOUBLE)
-        if self.spare is None:
-            self.spare = new_memory(self._layout.bytes)
+        cdef char *spare = self.spare_block()
 
         # Each group reads its inputs before it writes, so only a shifted overlap needs a copy.
         cdef double *u = doubles(writable(out, cnp.NPY_DOUBLE, self._loops, "out"))
@@ -84,7 +89,6 @@ feedforward : float, optional
 
         self.require_ready()
         cdef nn_blocks blocks = self.blocks()
-        cdef char *spare = aligned(self.spare)
         if self._loops < 8 * LONG_CALL:
             self.law.step_many(blocks, &sample, u, spare)
         else:
@@ -105,16 +109,17 @@ another controller. The next output goes on from `u` without a bump.
 """
         cdef double one
         cdef const double *applied = &one
+        cdef char *spare = NULL
         self.require_memory()
         if not self.law.track_many:
             raise TypeError(f"{self._layout.name} is not a controller")
         if self._loops:
             u = self.per_loop(u, "u")
-            applied = doubles(u)
+            applied, spare = doubles(u), self.spare_block()
         else:
             one = number(u, "u")
         self.require_ready()
-        self.law.track_many(self.blocks(), applied)
+        self.law.track_many(self.blocks(), applied, spare)
 
 
 cdef int32_t count_within(cnp.ndarray values, int32_t most, str name) except -1:

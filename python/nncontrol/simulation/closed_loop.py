@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -81,6 +82,8 @@ def simulate(
     if not isinstance(controller, Controller):
         raise TypeError(f"controller must be one of nncontrol's, not {type(controller).__name__}")
     controller._checked_layout()
+    if isinstance(type(controller).step, FunctionType):
+        raise TypeError(f"simulate runs in C, and cannot call {type(controller).__name__}.step")
     width = max(controller._loops, 1)
     if samples is None and np.ndim(r) == 0:
         raise ValueError("r is one number, so give the length of the run as samples=")

@@ -79,19 +79,20 @@ NN_INLINE nn_lane nn_port_emit(nn_port *port, nn_lane u) {
     NN_INLINE nn_real T##_step_with(T *s, nn_sample in) {                              \
         if (NN_RARELY(!nn_sample_valid(in))) return nn_port_refuse(T##_port(s), 0);    \
         return T##_update(s, in);                                                      \
+    }                                                                                  \
+    static inline void T##_track(T *s, nn_real u) {                                    \
+        if (nn_in_range(u))                                                            \
+            T##_follow(s, u);                                                          \
+        else                                                                           \
+            nn_port_refuse(T##_port(s), 0);                                            \
     }
 #else
 /* Refusing some loops of a vector takes spare memory: see catalog/controller_role.h. */
 #define NN_CHECKED_STEPS(T)
 #endif
 
-#define NN_CONTROLLER(T, port)                                       \
-    NN_INLINE nn_port *T##_port(T *s) { return &s->port; }           \
-    static inline void T##_track(T *s, nn_lane u) {                  \
-        const nn_mask valid = nn_in_range(u);                        \
-        const nn_lane held = nn_port_refuse(T##_port(s), valid);     \
-        if (nn_any(valid)) T##_follow(s, nn_select(valid, u, held)); \
-    }                                                                \
+#define NN_CONTROLLER(T, port)                             \
+    NN_INLINE nn_port *T##_port(T *s) { return &s->port; } \
     NN_CHECKED_STEPS(T)
 
 #endif

@@ -7,15 +7,12 @@
 #include "../base/controller.h"
 #include "loops.h"
 
-#define NN_ADAPT_CONTROLLER(T)                                              \
-    static void T##_refresh_any(void *s) { T##_refresh(s); }                \
-    static void T##_ports(const void *s, int32_t *r, int32_t *y) {          \
-        *r = T##_port((T *)s)->references;                                  \
-        *y = T##_port((T *)s)->measurements;                                \
-    }                                                                       \
-    static void T##_track_many(nn_blocks blocks, const double *u) {         \
-        NN_EACH_BLOCK (T, blocks) T##_track(s, nn_load_loops(u + i, left)); \
-    }                                                                       \
+#define NN_ADAPT_CONTROLLER(T)                                     \
+    static void T##_refresh_any(void *s) { T##_refresh(s); }       \
+    static void T##_ports(const void *s, int32_t *r, int32_t *y) { \
+        *r = T##_port((T *)s)->references;                         \
+        *y = T##_port((T *)s)->measurements;                       \
+    }                                                              \
     NN_ADAPT_STEPS(T)
 
 #define NN_AS_CONTROLLER(T) \
@@ -43,6 +40,10 @@ static inline nn_extra nn_extra_of(nn_real *room, const double *values, int32_t 
                                   nn_extra_of(more_y, in->y, in->measurements),   \
                                   0};                                             \
         return T##_step_with(s, sample);                                          \
+    }                                                                             \
+    static void T##_track_many(nn_blocks blocks, const double *u, void *spare) {  \
+        (void)spare;                                                              \
+        NN_EACH_BLOCK (T, blocks) T##_track(s, nn_load_loops(u + i, left));       \
     }
 
 #define NN_AS_STEPS(T) .step = T##_step_any, .step_with = T##_step_with_any,
@@ -89,6 +90,17 @@ NN_KERNEL void nn_restore_lanes(void *block, const void *before, size_t bytes, n
                 }                                                                                \
             }                                                                                    \
             nn_store_loops(u + i, left, T##_step_lanes(s, in, i, left, spare, blocks.bytes));    \
+        }                                                                                        \
+    }                                                                                            \
+    static void T##_track_many(nn_blocks blocks, const double *u, void *spare) {                 \
+        NN_EACH_BLOCK (T, blocks) {                                                              \
+            const nn_lane applied = nn_load_loops(u + i, left);                                  \
+            const nn_mask valid = nn_in_range(applied);                                          \
+            const int some_bad = !nn_all(valid);                                                 \
+            if (some_bad) memcpy(spare, s, blocks.bytes);                                        \
+            T##_follow(s, nn_select(valid, applied, T##_port(s)->output));                       \
+            if (some_bad) nn_restore_lanes(s, spare, blocks.bytes, valid);                       \
+            nn_port_refuse(T##_port(s), valid);                                                  \
         }                                                                                        \
     }
 

@@ -76,7 +76,7 @@ typedef struct nn_law {
     double (*step)(void *block, double r, double y);
     double (*step_with)(void *block, const nn_input *);
     void (*step_many)(nn_blocks, const nn_inputs *, double *u, void *spare_block);
-    void (*track_many)(nn_blocks, const double *u);
+    void (*track_many)(nn_blocks, const double *u, void *spare);
     void (*refresh)(void *block);
 
     /* These arrays are in the law's own precision. `learn` is negative for a refused sample. */
