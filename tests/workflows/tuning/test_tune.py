@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.signal import lfilter
 
 import nncontrol as nc
 from nncontrol.plants import Difference, TransferFunction
@@ -20,6 +21,7 @@ PLANTS = {
     "direct term": (TransferFunction([0.2, 1.0], [1.0, 1.0], delay=0.33), 0.1),
     "long delay": (TransferFunction([2.0], [1.0, 1.0], delay=10.0), 0.01),
     "fine sampling": (TransferFunction([1.0], np.poly([-1.0] * 5)), 0.002),
+    "eight lags": (TransferFunction([1.0], np.poly([-1.0] * 8)), 0.01),
     "difference": (Difference([0, 0, 0, 0.1, 0.05], [1, -1.2, 0.3]), 1.0),
 }
 
@@ -190,3 +192,12 @@ def test_the_table_of_a_sweep_is_a_family():
 
     table = nc.sweep(nc.PID(0.5, 0.1, dt=0.1), plant, np.ones(10), grid={"gain": [1.0, 3.0]})
     assert nc.tune(table, dt=0.1).gains == nc.tune([plant(1.0), plant(3.0)], dt=0.1).gains
+
+
+def test_a_wrong_slope_in_a_dead_zone_does_not_set_the_sign():
+    u = nc.signals.random_steps(500, -12, 12, hold=(5, 30))
+    y = lfilter([0, 0.2], [1, -0.8], u - 3 * np.tanh((u - u.mean()) / 2))
+    model = nc.identify(u, y, structure="narx", order=1, delay=1, hidden=3)
+    assert model.linearize().gain < 0
+    with pytest.warns(UserWarning, match="changes sign"):
+        assert nc.tune(model).gains[0] > 0

@@ -37,8 +37,10 @@ class Sampled:
         """From x(k+1) = a x(k) + b u(k - delay), y = c x."""
         from scipy.linalg import matrix_balance, schur
 
-        a, scaling = matrix_balance(a)
-        triangle, basis = schur(a, output="complex")
+        # Finely sampled, a is nearly the identity, which would hide how its states are scaled.
+        change, scaling = matrix_balance(a - np.eye(len(a)))
+        triangle, basis = schur(change, output="complex")
+        triangle += np.eye(len(a))
         into, out = basis.conj().T @ np.linalg.solve(scaling, b), c @ scaling @ basis
 
         def undelayed(w: Array) -> Response:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -109,9 +110,8 @@ def _of_model(model: Model, dt: float, operating_point: Any, path: tuple[int, in
     centre = model.linearize(y=operating_point)
     if model.structure in ("network", "narx"):
         radius = 1 - 10 / max(model.summary.samples, 1000)
-        plants = [_of_linear_model(centre, path, radius)]
-        if operating_point is None:
-            plants += _across_the_range(model, plants[0], path, radius)
+        points = [centre, *(_across_the_range(model) if operating_point is None else [])]
+        plants = _of_one_sign(points, path, radius)
     else:
         plants = [_of_linear_model(centre, path)]
     rest = centre
@@ -124,26 +124,27 @@ def _of_model(model: Model, dt: float, operating_point: Any, path: tuple[int, in
     return Target(plants, u0, _item(model.noise, path[0]), high - low)
 
 
-def _across_the_range(
-    model: Model, centre: Sampled, path: tuple[int, int], radius: float
-) -> list[Sampled]:
+def _across_the_range(model: Model) -> Iterator[LinearModel]:
     """Linearise only where the data reached: a network's slopes mean nothing beyond it."""
     (low, high), (least, most) = model.output_range, model.input_range
-    plants = []
     for share in OPERATING_SHARES:
         try:
             linear = model.linearize(y=low + share * (high - low))
         except ValueError:  # an output that was only passed through may have no steady state
             continue
-        if not np.all((least <= linear.u) & (linear.u <= most)):
-            continue
-        plant = _of_linear_model(linear, path, radius)
-        if plant.sign == centre.sign:
-            plants.append(plant)
-        else:
-            warnings.warn(
-                f"the model's gain changes sign near y = {_item(linear.y, path[0]):.4g}, "
-                "where no one PID can work; the gains are for the rest of its range",
-                stacklevel=2,
-            )
-    return plants
+        if np.all((least <= linear.u) & (linear.u <= most)):
+            yield linear
+
+
+def _of_one_sign(points: list[LinearModel], path: tuple[int, int], radius: float) -> list[Sampled]:
+    """Keep the sign that most points have: in a dead zone, a network's slope may have either."""
+    plants = [_of_linear_model(point, path, radius) for point in points]
+    sign = np.sign(sum(plant.sign for plant in plants)) or plants[0].sign
+    pairs = zip(points, plants, strict=True)
+    if others := sorted(_item(point.y, path[0]) for point, plant in pairs if plant.sign != sign):
+        warnings.warn(
+            f"the model's gain changes sign near y = {', '.join(f'{y:.4g}' for y in others)}, "
+            "where no one PID can work; the gains are for the rest of its range",
+            stacklevel=2,
+        )
+    return [plant for plant in plants if plant.sign == sign]
