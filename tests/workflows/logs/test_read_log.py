@@ -357,3 +357,8 @@ def test_iso_stamps_across_blocks(read, monkeypatch, block, zones):
     monkeypatch.setattr(text, "BLOCK", block)
     rows = (f"2026-03-04T10:{k // 60:02}:{k % 60:02}{zones[k > 100]},{k}\n" for k in range(200))
     np.testing.assert_array_equal(read("t,y\n" + "".join(rows)).time, np.arange(200))
+
+
+def test_a_second_header_in_another_order_is_refused(read):
+    with pytest.raises(ValueError, match=r"line 150.*another order"):
+        read(with_line(table(), 150, "t,y,u"))

@@ -171,6 +171,12 @@ class Table:
         """Pass over a message or a footer, but never over a row of numbers that went wrong."""
         if re.fullmatch(r"[-+\d.,;:|\seE]*\d[-+\d.,;:|\seE]*", " ".join(row.cells)[:200]):
             raise self._bad_cell(row, 0, "a row like those before it")
+        names, cells = ([each for each in line if each] for line in (self.layout.names, row.cells))
+        if cells != names and sorted(cells) == sorted(names):
+            raise ValueError(
+                f"line {row.line}: the header comes again with its columns in another order; "
+                "split the file there"
+            )
         self.skipped = self.skipped or [row]
         self.skipped_count += 1
 
