@@ -56,6 +56,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--dt", type=float, help="the sample time; a log with a clock is resampled to it")
     add("--structure", help="fit only this kind of model, such as first_order, linear or network")
+    add(
+        "--horizon",
+        type=int,
+        metavar="SAMPLES",
+        help="fit predictions this far ahead; for an unstable plant",
+    )
     add("--seed", type=int, default=0, help="for the networks' starting weights (default: 0)")
     add("-o", "--save", metavar="FILE", help="where to save the model")
     files.add_plot_argument(parser, "the fit")
@@ -88,6 +94,7 @@ def run(arguments: argparse.Namespace) -> Report:
         dt=dt,
         seed=arguments.seed,
         structure=arguments.structure,
+        horizon=arguments.horizon,
     )
     files.save_plot(arguments.plot, lambda: plot_model(model, names=first.inputs + first.outputs))
     if arguments.save:

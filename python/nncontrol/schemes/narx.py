@@ -22,9 +22,6 @@ Array: TypeAlias = "NDArray[np.float64]"
 MOST_ROWS = 2000
 # The network is trusted this far from the middle of its data, as a share of their half range.
 TRUSTED = 1.05
-# A free run that misses by more than this share of y's deviation has not caught the plant.
-POOR_RUN = 0.2
-SHORT_HORIZON = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,6 +182,7 @@ def _identified(
     hidden: int | None,
 ) -> Model:
     from ..workflows.identification import identify, records
+    from ..workflows.identification.instability import POOR_RUN, SHORT_HORIZON
 
     pairs = records.check(u, y)
     _require_one_loop(pairs[0][0].shape[1], pairs[0][1].shape[1])

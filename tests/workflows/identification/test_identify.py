@@ -132,8 +132,26 @@ def test_an_unstable_plant_needs_a_horizon_and_never_gives_a_diverging_model():
     for k in range(400):
         u[k] -= 2 * y[k]
         y[k + 1] = 1.1 * y[k] + 0.2 * u[k] + 1e-4 * np.sin(k * k)
-    assert nc.identify(u, y[:-1], horizon=5).linearize().poles[0] == pytest.approx(1.1, abs=0.01)
-    assert np.abs(nc.identify(u, y[:-1]).simulate(steps(2000, 1))).max() < 100
+    model = nc.identify(u, y[:-1], horizon=5)
+    assert model.linearize().poles[0] == pytest.approx(1.1, abs=0.01)
+    assert "is unstable" in str(model.summary)
+    with pytest.raises(ValueError, match=r"unstable.*size 1\.(1|09).*horizon"):
+        nc.identify(u, y[:-1])
+    for structure in ("linear", "narx", "network"):
+        model = nc.identify(u, y[:-1], structure=structure)
+        assert np.abs(model.simulate(steps(2000, 1))).max() < 100
+
+
+def test_a_plant_that_moves_one_way_for_high_and_low_inputs_is_found():
+    u, fresh = steps(400, hold=(3, 20)), steps(300, 1, (3, 20))
+    model = nc.identify(u, lag((u - u.mean()) ** 2, 6) + noise(400, 0.01))
+    assert relative_error(model, fresh, lag((fresh - u.mean()) ** 2, 6)) < 0.1
+
+
+def test_a_drifting_integrator_is_not_taken_for_unstable():
+    plant, load = nc.plants.TransferFunction([0.02], [1, 0], delay=2), np.cumsum(noise(600, 0.1))
+    run = nc.simulate(nc.PID(4, 0.1, dt=1), plant, steps(600), load=load, noise=0.05)
+    assert nc.identify(run.u, run.y, hidden=0).summary.fit_percent < 80
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from ...models import Model
 from ...models.states import Habits
 from . import records
 from .fitting import EXACT
+from .instability import refuse_if_unstable
 from .observer import fit_observer
 from .report import summarise
 from .request import Request
@@ -70,7 +71,8 @@ def identify(
     Raises
     ------
     ValueError
-        If the data are too short, unequal in length, not finite or constant.
+        If the data are too short, unequal in length, not finite or constant; or if they show
+        an unstable plant, and neither `horizon` nor `structure` is given.
 
     Examples
     --------
@@ -87,6 +89,8 @@ def identify(
 
     with Workers(data.samples, progress) as workers:
         result = search(data, request, seed, workers)
+        if not (horizon or structure):
+            refuse_if_unstable(data, result.error.max(), workers)
         inputs = units.u.outward(np.vstack([record.u for record in data.records]))
         outputs = units.y.outward(np.vstack([record.y for record in data.records]))
         model = Model._of(

@@ -13,9 +13,10 @@ from ...models.dynamics import Dynamics
 from .data import Data
 from .fitting import Candidate, fit
 from .friction import friction
-from .linear import HIGHEST_ORDER, LinearSearch
+from .linear import HIGHEST_ORDER, LinearSearch, linear_basis
 from .networks import GENTLE, additive, narx, network, warmed_up
 from .realisations import chain, state_space, widened
+from .request import PROCESS
 from .validation import NETWORKS, Entry
 
 #: For each round: its iterations, and how far the leader may then trail the best linear model.
@@ -24,6 +25,8 @@ ROUNDS = ((15, 1.5), (25, 1.2), (30, 1.0))
 REDUNDANCY = 10.0
 #: With fewer samples, a network is given a direct term only if its linear start has one.
 FEWEST_FOR_DIRECT = 1500
+#: With a larger error, as a share of y's deviation, a linear model may have missed the dynamics.
+BLIND = 0.5
 
 Design = Callable[..., Candidate]
 
@@ -140,7 +143,32 @@ class Race:
             ]
             bases += self.workers.map(lambda each: linear.no_slower(best, *each), larger)
         bases += [second] * (best is not second)
+        bases = self._by_the_square() + bases
         return [replace(b, dynamics=replace(b.dynamics, limits=linear.limits)) for b in bases]
+
+    def _by_the_square(self) -> list[Candidate]:
+        """A model with the poles and dead times of the inputs' squares, if those fit far better.
+
+        When y moves the same way for high and low u, no linear model finds the lag or the delay.
+        """
+        data, error, delays = self.data, self.linear.best().error, self.request.delays
+        if error < BLIND:
+            return []
+        records = tuple(replace(r, u=np.hstack([r.u, r.u**2 - 1])) for r in data.records)
+        request = replace(
+            self.request, structures=PROCESS, delays=delays and 2 * delays, direct=False
+        )
+        search = LinearSearch(replace(data, records=records), request, self.workers)
+        search.run()
+        if (best := search.best()).error > 0.8 * error:
+            return []
+        # The squares' gains are wrong for u, but move the states by as much as the priors need.
+        both = best.model.dynamics
+        shape = replace(both.shape, delays=both.shape.delays[data.inputs :])
+        squares = np.tile(np.repeat([False, True], data.inputs), shape.input_lags)
+        kept = np.r_[np.ones(shape.states, bool), squares, True]
+        dynamics = Dynamics(shape, both.output_layer[:, kept].ravel())
+        return [Candidate.of("linear", dynamics, linear_basis(shape), data)]
 
 
 def trained(entry: Entry, data: Data, iterations: int, settled: bool = True) -> Entry:

@@ -18,6 +18,10 @@ def summarise(model: Model, result: Result, samples: int, notes: list[str]) -> S
     poles = linear.poles[(np.abs(linear.poles) < 1 - 1e-9) & (linear.poles.imag >= 0)]
     fit = 100 * (1 - result.error)
     notes = list(notes)
+    if horizon := model._notes["horizon"]:
+        notes.append(f"the errors are of predictions up to {horizon} samples ahead")
+        if (radius := np.abs(linear.poles).max()) > 1 + 1e-9:
+            notes.append(f"the model is unstable, with a pole of size {radius:.5g}")
     if model._direct:
         notes.append("u(k) acts on y(k) directly; in a closed loop the model runs one sample later")
     for level in result.dynamics.channel_limits[:, : shape.outputs]:
