@@ -64,3 +64,10 @@ def test_a_model_shows_its_fit_and_residuals():
     with pytest.raises(ValueError, match="u= and y="):
         model.copy().plot()
     plot_model(model.copy(), u=u, y=y, names=["u", r"$\bad{$"])[0].figure.canvas.draw()
+
+
+def test_an_unstable_model_shows_its_predictions():
+    plant = nc.plants.TransferFunction([1], [10, -1])
+    run = nc.simulate(nc.PID(3, 0.2, dt=1), plant, nc.signals.random_steps(400), noise=0.01)
+    residuals = nc.identify(run.u, run.y, horizon=5, hidden=0).plot()[1]
+    assert np.nanstd(residuals.lines[0].get_ydata()) < 0.05

@@ -27,6 +27,8 @@ def plot_model(
 ) -> Any:
     """Draw a model's free run over the measurements. Several records are laid end to end.
 
+    A model fitted with a `horizon` may have no free run, and shows its one-step predictions.
+
     Parameters
     ----------
     model : Model
@@ -47,7 +49,7 @@ def plot_model(
     if not records:
         raise ValueError("a loaded model has no data; give a record to plot it with, as u= and y=")
     inputs, measured, simulated = map(
-        np.vstack, zip(*(_free_run(model, *one) for one in records), strict=True)
+        np.vstack, zip(*(_compared(model, *one) for one in records), strict=True)
     )
     t = np.arange(len(inputs)) * (model.dt or 1)
     names = names or [*_numbered("input", model.inputs), *_numbered("output", model.outputs)]
@@ -72,12 +74,14 @@ def plot_model(
     return finish(axes, labels, "time" if model.dt else "sample")
 
 
-def _free_run(model: Model, u: Any, y: Any) -> list[Any]:
+def _compared(model: Model, u: Any, y: Any) -> list[Any]:
     """Return the input, the measurement and the model's output, each with a gap after it."""
     u, y = (np.asarray(signal, float).reshape(len(signal), -1) for signal in (u, y))
     if len(u) != len(y):
         raise ValueError(f"u has {len(u)} samples, but y has {len(y)}")
-    simulated = np.reshape(model.simulate(u, y[: max(1, min(WARM_UP, len(y) // 10))]), y.shape)
+    known = y[: max(1, min(WARM_UP, len(y) // 10))]
+    run = model.predict(u, y) if model._notes["horizon"] else model.simulate(u, known)
+    simulated = np.reshape(run, y.shape)
     return [np.pad(part, ((0, 1), (0, 0)), constant_values=np.nan) for part in (u, y, simulated)]
 
 
