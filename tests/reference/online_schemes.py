@@ -169,11 +169,13 @@ class SelfTuning(Online):
             self.doubt += (miss**2 - self.doubt) / 32
             if 16 * self.doubt < gain**2 * self.activity and not self.excess:
                 boldness = self.restraint.boldness = min(1.01 * boldness, 1)
-            more = self.rate * miss * departure / (departure**2 + self.activity + 1e-3)
+            haste = self.restraint.haste
+            more = haste * self.rate * miss * departure / (departure**2 + self.activity + 1e-3)
             more, unit = np.clip(more, -gain / 4, gain / 4), self.h / (self.h @ self.h)
             self.w += unit * (share * miss - more * (self.mean_u - self.base))
-            self.w = self.w.clip(-16, 16)
-            self.v = np.clip(self.v + unit * more / self.slope, 1 / 32 - 1, 255)
+            kept = 1 - (1 - haste) / 16
+            self.w = kept * self.w.clip(-16, 16)
+            self.v = kept * np.clip(self.v + unit * more / self.slope, 1 / 32 - 1, 255)
         elif abs(e) <= 0.1:
             self.base = np.clip(self.base + change, -3, 3)
         self.offset = np.clip(self.offset, self.base - 2, self.base + 2)

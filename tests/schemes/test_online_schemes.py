@@ -97,6 +97,15 @@ def test_the_models_find_the_slope(cls):
     assert c.slope == pytest.approx(15, rel=0.25)
 
 
+@pytest.mark.parametrize(("den", "delay"), [([20, 1, 0], 2), ([106, 22, 1, 0], 0)])
+def test_self_tuning_stays_near_the_setpoint_on_an_integrator_with_lags(den, delay):
+    plant = nc.plants.TransferFunction([0.06], den, delay=delay)
+    k = np.arange(12_000)
+    for r in (np.where(k // 400 % 2, 0.5, -0.5), 0.5 * np.sin(k / 150)):
+        c = nc.SelfTuning((-1, 1), 1, (-2, 2), slope=0.06)
+        assert late_error(c, plant, r, noise=0.005, load=0.1) < 0.5
+
+
 @each_scheme
 def test_units_and_direction_make_no_difference(make):
     plain = nc.simulate(make((-1, 1), 1, (-5, 5), time_constant=2), LAG, WAVE[:500])
