@@ -12,7 +12,7 @@ y = np.array([rig.y, *map(rig.step, u[:-1])]) + np.random.default_rng(0).normal(
 
 controllers = {
     "from the log": nc.DirectInverse.from_data(u, y, dt=1, limits=limits),
-    "learnt online": nc.DirectInverse(slope=1.5, y_range=(-1.5, 1.5), dt=1, limits=limits),
+    "learnt online": nc.DirectInverse(slope=2.0, y_range=(-1.5, 1.5), dt=1, limits=limits),
 }
 r = 1.2 * np.sin(np.arange(4000) / 10)
 for name, controller in controllers.items():

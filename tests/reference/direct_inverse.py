@@ -73,7 +73,7 @@ class Guarded:
         self.d = lacking if first else self.d + haste * self.feedback * (lacking - self.d)
         if self.motion > 0.003 and np.abs(x).max() <= 4:
             self.window.net.rate = haste * self.rate
-            self.window.learn(x, applied - x[0])
+            self.window.learn(x, applied / (boldness if haste == 1 else 1) - x[0])
             self.d += applied - boldness * self.inverse(x) - lacking
         self.restraint.watch(self.r, y, 1 / abs(self.slope), self.motion > 0.003)
 

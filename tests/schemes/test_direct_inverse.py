@@ -96,6 +96,12 @@ def test_guarded_law_settles_despite_dead_time_or_a_resonance(num, den, delay, s
     assert np.abs(run.y[-1000:] - 0.5).mean() < 0.01
 
 
+def test_guarded_law_recovers_from_a_slope_four_times_too_small():
+    controller = nc.DirectInverse(0.25, (-1, 1), 1, (-2, 2))
+    run = nc.simulate(controller, nc.plants.Difference([0, 1], [1, -0.5]), WAVE, noise=0.002)
+    assert np.abs(run.y - WAVE)[-500:].mean() < 0.02
+
+
 def test_one_textbook_step_by_hand():
     net = nc.MLP([2, 1], bias=False)
     net.weights = [[[0.5, 0.25]]]

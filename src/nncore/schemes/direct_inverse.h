@@ -124,7 +124,11 @@ NN_INLINE void nn_direct_inverse_learn(nn_direct_inverse *s, nn_real applied) {
     int trusted = nn_abs(applied) <= NN_INVERSE_TRUST;
     for (int32_t i = 0; i < net->inputs; i++) trusted &= nn_abs(x[i]) <= NN_INVERSE_TRUST;
     if (!trusted) return;
-    nn_real *row = nn_window_add(window, applied - x[0]);
+    /* With its haste whole, the loop was only too bold, and the network may make up for that. */
+    const nn_real target = NN_RARELY(s->restraint.boldness < 1) && s->restraint.haste == 1
+                               ? applied / s->restraint.boldness
+                               : applied;
+    nn_real *row = nn_window_add(window, target - x[0]);
     for (int32_t i = 0; i < net->inputs; i++) row[i] = x[i];
     nn_window_train(window, s->restraint.haste * net->rate);
 }
