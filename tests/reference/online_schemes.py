@@ -169,11 +169,11 @@ class SelfTuning(Online):
             self.doubt += (miss**2 - self.doubt) / 32
             if 16 * self.doubt < gain**2 * self.activity and not self.excess:
                 boldness = self.restraint.boldness = min(1.01 * boldness, 1)
-            haste = self.restraint.haste
-            more = haste * self.rate * miss * departure / (departure**2 + self.activity + 1e-3)
+            trust = min(4 * self.restraint.haste, 1)
+            more = trust * self.rate * miss * departure / (departure**2 + self.activity + 1e-3)
             more, unit = np.clip(more, -gain / 4, gain / 4), self.h / (self.h @ self.h)
             self.w += unit * (share * miss - more * (self.mean_u - self.base))
-            kept = 1 - (1 - haste) / 16
+            kept = 1 - (1 - trust) / 16
             self.w = kept * self.w.clip(-16, 16)
             self.v = kept * np.clip(self.v + unit * more / self.slope, 1 / 32 - 1, 255)
         elif abs(e) <= 0.1:

@@ -106,6 +106,12 @@ def test_self_tuning_stays_near_the_setpoint_on_an_integrator_with_lags(den, del
         assert late_error(c, plant, r, noise=0.005, load=0.1) < 0.5
 
 
+def test_self_tuning_finds_the_slope_after_a_bold_start():
+    c = nc.SelfTuning((-1, 1), 1, (-0.3, 0.3))
+    nc.simulate(c, nc.plants.Example("sine"), np.where(K // 50 % 2, -0.7, 0.7), noise=0.002)
+    assert c.slope == pytest.approx(15, rel=0.25)
+
+
 @each_scheme
 def test_units_and_direction_make_no_difference(make):
     plain = nc.simulate(make((-1, 1), 1, (-5, 5), time_constant=2), LAG, WAVE[:500])

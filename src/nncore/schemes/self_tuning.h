@@ -13,7 +13,7 @@
  * While the aim moves or the error is large, w takes up a share of the miss, and v learns from how
  * the miss goes with the departure of u from its running mean. At rest, `base` moves with the
  * offset. A model that explains what u does wins back any boldness that was lost. A plant that
- * cost the loop its haste lags too much for this model, so it then learns slowly and leaks. */
+ * cost the loop most of its haste lags too much for this model, so it then learns slowly and leaks. */
 #ifndef NN_SCHEMES_SELF_TUNING_H
 #define NN_SCHEMES_SELF_TUNING_H
 
@@ -125,15 +125,16 @@ NN_INLINE void nn_self_tuning_learn(nn_self_tuning *s, nn_real miss, nn_real dep
     s->doubt = nn_flush(s->doubt + (miss * miss - s->doubt) / 32);
     if (16 * s->doubt < s->gain * s->gain * s->activity && loop->excess == 0)
         loop->restraint.boldness = nn_min(NN_R(1.01) * loop->restraint.boldness, 1);
-    const nn_real haste = loop->restraint.haste, rate = haste * loop->rate;
+    /* A bold start costs even a first-order plant a halving or two. */
+    const nn_real trust = nn_min(4 * loop->restraint.haste, 1), rate = trust * loop->rate;
     const nn_real more_gain = nn_clamp(
         rate * miss * departure / (square + s->activity + NN_R(1e-3)), -s->gain / 4, s->gain / 4);
     const nn_real more_drift = share * miss - more_gain * (s->mean_u - s->base);
     nn_affine_step(&s->model, nn_flush(unit * more_drift), nn_flush(unit * more_gain / loop->slope),
                    NN_R(1.0 / 32 - 1), 255);
     nn_clamp_vectors(NN_VECS(basis, weights), length, NN_ONLINE_WEIGHT);
-    if (NN_RARELY(haste < 1)) {
-        const nn_real kept = 1 - (1 - haste) / 16;
+    if (NN_RARELY(trust < 1)) {
+        const nn_real kept = 1 - (1 - trust) / 16;
         nn_scale_vectors(NN_VECS(basis, weights), length, kept);
         nn_scale_vectors(NN_VECS(&s->model, gain_weights), length, kept);
     }
