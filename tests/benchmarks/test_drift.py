@@ -74,6 +74,15 @@ def test_adaptive_pid_in_other_scenarios(scenario, mean):
     assert row["AdaptivePID"].unsettled <= MOST_UNSETTLED
 
 
+@pytest.mark.parametrize("case", ["batch", "fresh", "pi"])
+@pytest.mark.parametrize("scenario", ["five times the delay", "five times the delay, held"])
+def test_a_loop_settles_with_five_times_the_delay(case, scenario):
+    [(_, row)] = compare(
+        loops.CASES[case](), list(heater.LEARNERS), {scenario: MORE_SCENARIOS[scenario]}
+    )
+    assert max(result.unsettled for result in row.values()) <= MOST_UNSETTLED
+
+
 def awkward_loop(random):
     """A servo, a spring, a flexible load or a plant with a zero, under any robust PID."""
 

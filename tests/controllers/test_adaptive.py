@@ -397,3 +397,27 @@ class TestShadow:
             controller().replay(1.0, np.ones((3, 2)), np.ones(3))
         with pytest.raises(TypeError, match="not a bank"):
             nc.AdaptivePID.bank([1, 2], dt=1).replay(1.0, [0], [0])
+
+
+def test_ringing_too_fast_for_the_models_is_stopped():
+    """The derivative term passes a plant that is nearly all dead time, at a gain above 1."""
+    ringing = nc.plants.TransferFunction([1], [1, 2, 1], delay=36)
+    options = {"limits": (-4, 4), "delay": 36.0, "derivative_filter": 0.2}
+    ours, theirs = (
+        kind(0.2, 0.012, 6.0, dt=1.0, **options) for kind in (nc.AdaptivePID, reference.AdaptivePID)
+    )
+    running, y = ringing.start(1.0), 0.1
+    for _ in range(6000):
+        u = ours.step(0, y)
+        assert u == pytest.approx(theirs.step(0, y), abs=1e-6)
+        y = running.step(u)
+    assert abs(y) < 1e-3
+
+
+def test_bursts_of_a_sine_do_not_wear_the_gains_down():
+    shaft, k = nc.plants.TransferFunction([1], [1000, 1], delay=8), np.arange(12_000)
+    load = 15 * np.sin(2 * np.pi * k / 70) * (k // 400 % 2)
+    c = nc.tune(shaft, (-400, 400), kind=nc.AdaptivePID, dt=1)
+    start = c.gains[0]
+    run = nc.simulate(c, shaft, 1.0, samples=len(k), load=load, noise=0.005)
+    assert np.median(run.gains[:, 0]) > 0.5 * start

@@ -120,6 +120,7 @@ class AdaptivePID(Loop):
         self.level = self.tolerated = self.suspicion = 0
         self.clipped = False
         self.ceiling, self.taught, self.shaking, self.last_move = np.full(3, np.inf), 0, 0, 0
+        self.slams = self.last_excess = self.worst_misfit = 0
         self.lessons = self.cuts = self.undone = self.retreats = 0
 
     def interval(self):
@@ -133,6 +134,9 @@ class AdaptivePID(Loop):
         self.saturated = du == 0 and self.excess != 0
         if self.saturated:
             self.free_swings = 0
+        if self.u in (self.low, self.high) and 0 < abs(self.excess) < 4 * (self.high - self.low):
+            self.slams += self.excess * self.last_excess < 0
+            self.last_excess = self.excess
         self.signals = self.signals + np.array([dy, self.sign * du, e if first else dr])
         self.observe(self.dt if dt is None or dt > 10 * self.dt else dt)
         return self.act(e, dr, dy, dt)
@@ -166,8 +170,11 @@ class AdaptivePID(Loop):
         self.count_swings(fresh)
         if self.left:
             self.review()
-        if self.shaking > 0.6:
-            self.apply(np.minimum(abs(self.gains), self.first))
+        slams = self.slams > 6.01
+        self.slams *= 0 if slams else 0.75
+        if slams or self.shaking > 0.6:
+            kept = abs(self.gains) / [1, 1, 2 if slams else 1]
+            self.apply(np.clip(kept, self.first / [32, 1024, 32], self.first))
             self.ceiling = self.first.copy()
             self.retreats += 1
         self.ceiling *= 1.001
@@ -193,7 +200,8 @@ class AdaptivePID(Loop):
 
     @property
     def too_mild(self):
-        return self.left == 1 and (self.clipping or self.window.pp > 16 * self.level)
+        own = self.clipping or self.window.pp > 16 * self.level or self.worst_misfit < CLOSE
+        return self.left == 1 and own
 
     def count_swings(self, fresh):
         window = self.window
@@ -210,9 +218,11 @@ class AdaptivePID(Loop):
         window, innocent = self.window, self.suspicion < 0.5
         if window.misfit <= ROUGH:
             self.peak = max(self.peak, window.envelope)
+        self.worst_misfit = max(self.worst_misfit, window.misfit)
+        refuted = not self.clipped and window.misfit > ROUGH
         if window.driven and not self.clipped:
             undo = True
-        elif (innocent and window.misfit > ROUGH) or (self.left == 1 and not self.too_mild):
+        elif refuted or (self.left == 1 and not self.too_mild):
             undo, self.suspicion, self.tolerated = True, 0, 4 * self.level
         elif window.envelope < 0.15 * self.peak:
             undo, self.suspicion = innocent and window.misfit > CLOSE / 2, 1
@@ -284,7 +294,7 @@ class AdaptivePID(Loop):
         self.apply(
             np.maximum(np.maximum(gains, 0.1 * abs(self.gains)), self.first / [32, 1024, 32])
         )
-        self.left = 10
+        self.left, self.worst_misfit = 10, 0
         self.ceiling = np.maximum(abs(self.gains), self.first)
         self.cuts += 1
 

@@ -53,6 +53,7 @@ class SupervisedPID(Loop):
         self.swing, self.last, self.earlier = None, Swing(), Swing()
         self.band = self.offset = self.evidence = self.peak_at_cut = self.scale_at_cut = 0.0
         self.longest, self.limits_met, self.stirred = math.inf, set(), False
+        self.tolerated = 0.0
         self.end_unrest()
 
     def end_unrest(self):
@@ -83,7 +84,7 @@ class SupervisedPID(Loop):
         self.scale, self.reset = max(self.scale * cut * self.reset / reset, 1 / 32), reset
         self.may_probe = proven
         if proven:
-            self.home = self.scale, self.reset
+            self.home, self.tolerated = (self.scale, self.reset), 0.0
         self.record = self.peak_at_cut = swing.height
         self.records, self.since_cut, self.evidence = 3 * (self.records >= 6), 0, 0.0
         self.longest, swing.lesson = 32 * length + 0.5, -1.5
@@ -114,18 +115,23 @@ class SupervisedPID(Loop):
             return False
 
         self.slammed(swing)
+        if swing.regular and self.may_probe and max(height, last.height) < 0.3 * self.record:
+            self.home = self.scale, self.reset
+        known = height < self.tolerated
         oscillates = swing.regular and height > 5 * self.band and self.evidence >= 1
         oscillates &= height > 2 * swing.travel
-        proven = self.records >= 6 or (oscillates and grew and not self.may_probe)
+        proven = self.records >= 6 or (oscillates and grew and not known and not self.may_probe)
         proven &= self.since_cut >= 2
         due = oscillates and self.since_cut >= 4
         if not (proven or due):
             return False
         self.doubts = 0.8 < decay < 1.2
-        piles_up = decay > 0.8 and self.scale * self.reset < 0.7 * math.prod(self.home)
-        if proven or (self.may_probe and not piles_up):
+        probed = self.scale * self.reset < 0.7 * math.prod(self.home)
+        if proven or (self.may_probe and not (decay > 0.8 and (probed or known))):
             self.cut(swing, decay, swing.age, proven)
         else:
+            if self.doubts and height < 1.501 * self.peak_at_cut:
+                self.tolerated = 1.501 * height
             self.may_probe, self.peak_at_cut = False, 0.0
             self.give_back(1.3)
         return True
@@ -206,7 +212,7 @@ class SupervisedPID(Loop):
         self.limits_met.clear()
         self.band = min(0.9 * self.band, spell.peak - spell.trough)
 
-    def judge(self, swing):
+    def judge(self, swing, jump):
         swing.height = max(swing.peak, -swing.trough)
         if swing.height < self.last.height / 1e4:
             self.scale, self.reset = max(self.scale, self.sound[0]), max(self.reset, self.sound[1])
@@ -217,10 +223,12 @@ class SupervisedPID(Loop):
             self.judge_swing(swing)
         elif swing.age > 127.5:
             self.judge_spell(swing)
-        if swing.stepped and not self.may_probe and self.doubts:
+        outweighed = jump > 1.501 * max(swing.height, self.last.height)
+        if swing.stepped and outweighed and not self.may_probe and self.doubts:
             self.give_back(4)
             self.peak_at_cut = 0.0
         self.last, self.earlier = swing, self.last
+        self.tolerated *= 0.999
         self.band = max(self.band, 16 * 2.0**-52 * abs(self.r) + 1e-100)
 
     def learn(self, swing, e):
@@ -262,7 +270,7 @@ class SupervisedPID(Loop):
             over = swing.age > 2.25 + 2.5 * swing.width or swing.width > self.longest
         if swing.stepped or crossed or over or swing.lingered:
             swing.reversed = crossed and not (swing.stepped or swing.quiet)
-            self.judge(swing)
+            self.judge(swing, abs(dr))
             self.learn(swing, e)
             self.stirred &= swing.reversed
             self.begin(e, abs(dr) * swing.stepped)

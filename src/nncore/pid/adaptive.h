@@ -9,7 +9,7 @@
  *             trial (adaptive_trial.h).
  *
  * As a last resort, gains that were raised go back to their start if the loop shakes
- * (adaptive_shaking.h). */
+ * (adaptive_shaking.h), and kd is halved if the output slams between its limits. */
 #ifndef NN_PID_ADAPTIVE_H
 #define NN_PID_ADAPTIVE_H
 
@@ -155,12 +155,15 @@ static inline void nn_adaptive_undo_cut(nn_adaptive *s, nn_mask chosen) {
         s->known[i] = nn_select(chosen, s->known_before_cut[i], s->known[i]);
 }
 
-/* The last resort: whatever shakes the loop, it must not be gains that we raised. */
-static inline void nn_adaptive_retreat(nn_adaptive *s, nn_mask chosen) {
+/* The last resort: whatever shakes the loop, it must not be gains that we raised. Where it
+ * `slams`, kd falls further. That costs little if it is only noise that slams. */
+static inline void nn_adaptive_retreat(nn_adaptive *s, nn_mask chosen, nn_mask slams) {
     nn_lane gains[3];
     for (int i = 0; i < 3; i++) {
         const nn_lane start = nn_abs(nn_tuning_start(&s->loop, i));
-        gains[i] = nn_min(nn_abs(s->loop.gains[i]), start);
+        const nn_lane kept =
+            nn_abs(s->loop.gains[i]) * nn_select(slams, i == NN_D ? NN_R(0.5) : 1, 1);
+        gains[i] = nn_tuning_allowed(&s->loop, i, nn_min(kept, start));
         nn_adaptive_cap(s, chosen, i, start);
     }
     nn_adaptive_apply(s, chosen, gains);
@@ -260,8 +263,9 @@ NN_KERNEL void nn_adaptive_contest(nn_adaptive *s, nn_mask scheduled, nn_mask sa
     models->setpoint_turns = nn_select(scheduled, 0, models->setpoint_turns);
     const nn_mask running = due & (s->trial.left > 0);
     if (nn_any(running)) nn_adaptive_undo_cut(s, nn_trial_review(&s->trial, models, running));
-    const nn_mask shakes = due & nn_shaking_now(&s->shaking);
-    if (NN_RARELY(nn_any(shakes))) nn_adaptive_retreat(s, shakes);
+    const nn_mask slams = nn_shaking_slams(&s->shaking, scheduled);
+    const nn_mask shakes = due & (slams | nn_shaking_now(&s->shaking));
+    if (NN_RARELY(nn_any(shakes))) nn_adaptive_retreat(s, shakes, slams);
     for (int i = 0; i < 3; i++)
         s->ceiling[i] = nn_min(s->ceiling[i] * nn_select(due, NN_CEILING_RISE, 1), NN_HUGE);
 
@@ -298,6 +302,7 @@ NN_INLINE nn_lane nn_adaptive_update(nn_adaptive *s, nn_sample in) {
         changes[NN_SIGNAL_R] += nn_adaptive_manual_step(s, overridden, du);
     const nn_mask stuck = held & (loop->excess != 0) & nn_not(first);
     s->trial.free_swings = nn_select(stuck, 0, s->trial.free_swings);
+    if (NN_RARELY(now.special)) nn_shaking_note_limit(&s->shaking, loop, nn_not(overridden));
     s->still = nn_select(held, s->still + dt, 0);
     s->last_applied = loop->applied;
 

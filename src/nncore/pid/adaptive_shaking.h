@@ -4,6 +4,7 @@
 #define NN_PID_ADAPTIVE_SHAKING_H
 
 #include "adaptive_models.h"
+#include "loop.h"
 
 /* The loop shakes if y moves fast in more than this share of so many ticks. A tick in which it
  * turns right round at twice that pace, or goes at ten times, counts several times. */
@@ -14,11 +15,22 @@
 /* What a lesson leaves of the size of earlier ones. */
 #define NN_TAUGHT_KEPT NN_R(0.94)
 
-/* `taught` is rr in recent lessons: about a thirtieth of the square of their steps. */
+/* What a contest leaves of the count of slams, and the count at which they come too fast for the
+ * models: three in two contests. */
+#define NN_SLAMS_KEPT NN_R(0.75)
+#define NN_MOST_SLAMS NN_R(6.01)
+
+/* Only a wild sample asks for an output this many ranges beyond a limit. */
+#define NN_WILD_EXCESS 4
+
+/* `taught` is rr in recent lessons: about a thirtieth of the square of their steps. A slam takes
+ * the output from one limit to the other; `last_excess` tells which it met last. */
 #define NN_SHAKING_FIELDS(X) \
     X(STATE, taught, 0)      \
     X(STATE, share, 0)       \
-    X(STATE, last_move, 0)
+    X(STATE, last_move, 0)   \
+    X(STATE, last_excess, 0) \
+    X(STATE, slams, 0)
 NN_FIELDS(nn_shaking, NN_SHAKING_FIELDS)
 
 static inline void nn_shaking_note_lesson(nn_shaking *s, const nn_models *models, nn_mask lesson) {
@@ -39,5 +51,21 @@ NN_INLINE void nn_shaking_feel(nn_shaking *s, const nn_models *models, nn_mask t
 }
 
 NN_INLINE nn_mask nn_shaking_now(const nn_shaking *s) { return s->share > NN_SHAKING_SHARE; }
+
+NN_INLINE void nn_shaking_note_limit(nn_shaking *s, const nn_loop *loop, nn_mask ours) {
+    const nn_port *port = &loop->port;
+    const nn_mask met = ours & (loop->excess != 0) &
+                        ((port->output <= port->low) | (port->output >= port->high)) &
+                        (nn_abs(loop->excess) / NN_WILD_EXCESS < port->high - port->low);
+    s->slams += nn_one_if(met & (loop->excess * s->last_excess < 0));
+    s->last_excess = nn_select(met, loop->excess, s->last_excess);
+}
+
+/* At a contest: whether the output slams too fast. The count then starts afresh. */
+NN_INLINE nn_mask nn_shaking_slams(nn_shaking *s, nn_mask scheduled) {
+    const nn_mask slams = scheduled & (s->slams > NN_MOST_SLAMS);
+    s->slams = nn_select(slams, 0, nn_flush(s->slams * nn_select(scheduled, NN_SLAMS_KEPT, 1)));
+    return slams;
+}
 
 #endif

@@ -24,7 +24,7 @@
 /* `swings` counts the reversals of y that the models fit, less those that the setpoint ordered;
  * `free_swings` all since the output was stuck at a limit; and `left` those that remain of a trial;
  * it is 0 with none on. `level` is the size of the oscillation at the cut, as a value of pp, and
- * `clipped` says if it reached a limit. `peak` is the greatest envelope since. After a failed
+ * `clipped` says if it reached a limit. `peak` and `worst_misfit` are the greatest envelope and misfit since. After a failed
  * trial, oscillations up to `tolerated` are left alone. A `suspicion` above 1/2 stands for other
  * evidence that the loop itself oscillates. */
 #define NN_TRIAL_FIELDS(X)                      \
@@ -34,6 +34,7 @@
     X(STATE, level, 0)                          \
     X(STATE, clipped, 0)                        \
     X(STATE, peak, 0)                           \
+    X(STATE, worst_misfit, 0)                   \
     X(STATE, tolerated, 0)                      \
     X(STATE, suspicion, 0)
 NN_FIELDS(nn_trial, NN_TRIAL_FIELDS)
@@ -68,9 +69,11 @@ NN_INLINE nn_mask nn_trial_wanted(const nn_trial *s, const nn_models *models) {
            ((models->pp > s->tolerated) | (nn_trial_clipping(s) & (s->clipped == 0)));
 }
 
-/* Whether a trial has run out with the oscillation still clipping, or four times as large. */
+/* Whether a trial has run out with the oscillation still clipping, four times as large, or
+ * fitted closely all along, as only the loop's own can be. */
 NN_INLINE nn_mask nn_trial_too_mild(const nn_trial *s, const nn_models *models) {
-    return (s->left == 1) & (nn_trial_clipping(s) | (models->pp > 16 * s->level));
+    return (s->left == 1) & (nn_trial_clipping(s) | (models->pp > 16 * s->level) |
+                             (s->worst_misfit < NN_MISFIT_CLOSE));
 }
 
 /* Begins a trial, or begins it again after a further cut. */
@@ -82,6 +85,7 @@ static inline void nn_trial_begin(nn_trial *s, const nn_models *models, nn_mask 
     s->level = nn_select(chosen, level, s->level);
     s->clipped = nn_select(chosen, nn_one_if(nn_trial_clipping(s)), s->clipped);
     s->peak = nn_select(chosen, models->envelope, s->peak);
+    s->worst_misfit = nn_select(chosen, 0, s->worst_misfit);
     s->left = nn_select(chosen, NN_TRIAL_LENGTH, s->left);
 }
 
@@ -94,9 +98,10 @@ static inline nn_mask nn_trial_review(nn_trial *s, const nn_models *models, nn_m
     const nn_mask spoilt = running & driven & (s->clipped == 0);
     running &= nn_not(spoilt);
     s->peak = nn_select(running & explained, nn_max(s->peak, models->envelope), s->peak);
+    s->worst_misfit = nn_max(s->worst_misfit, nn_select(running, models->misfit, 0));
     const nn_mask innocent = s->suspicion < NN_R(0.5);
     const nn_mask late = (s->left == 1) & nn_not(nn_trial_too_mild(s, models));
-    const nn_mask refuted = innocent & nn_not(explained);
+    const nn_mask refuted = (s->clipped == 0) & nn_not(explained);
     const nn_mask failed = running & (late | refuted);
     const nn_mask died = running & nn_not(failed) & (models->envelope < NN_TRIAL_DIED * s->peak);
 

@@ -39,11 +39,12 @@
 #define NN_RUNAWAY 6
 
 /* Swings for a cut to take effect, to be judged, and to be tried again; the part of the peak that
- * is left if it has helped. */
+ * is left if it has helped, and if it has worked. */
 #define NN_CUT_SETTLES 2
 #define NN_CUT_JUDGED 4
 #define NN_CUT_RETRIED 128
 #define NN_CUT_HELPED NN_R(0.6)
+#define NN_CUT_WORKED NN_R(0.3)
 #define NN_DEEPEST_CUT NN_R(0.4)
 
 /* The decay of a steady oscillation. */
@@ -61,6 +62,9 @@
 #define NN_BACK_BY_SWING NN_R(1.3)
 #define NN_BACK_BY_STEP 4
 #define NN_BACK_BY_SPELL NN_R(1.002)
+
+/* What each swing or spell leaves of the tolerance for a forced oscillation. */
+#define NN_TOLERANCE_KEPT NN_R(0.999)
 
 /* No loop's own oscillation falls this much at once. Wild samples do, and their cuts are undone. */
 #define NN_WILD_FALL NN_R(1e4)
@@ -82,7 +86,8 @@
 /* `scale_home` and `reset_home` are where an undone probe goes back to, and the sound values
  * are those of the last calm spell or clean response. The last lengths are 0 unless
  * those swings ended by reversing. `record` is the highest peak of the present unrest. `doubts` is
- * 1 if the oscillation under a probe was last seen so steady that a disturbance may force it. */
+ * 1 if the oscillation under a probe was last seen so steady that a disturbance may force it.
+ * A steady oscillation below `tolerated` has outlasted a probe already. */
 #define NN_SUPERVISOR_FIELDS(X)           \
     X(PART, swing, nn_swing)              \
     X(STATE, scale, 1)                    \
@@ -103,6 +108,7 @@
     X(STATE, may_probe, 1)                \
     X(STATE, peak_at_cut, 0)              \
     X(STATE, scale_at_cut, 0)             \
+    X(STATE, tolerated, 0)                \
     X(STATE, doubts, 0)                   \
     X(STATE, since_cut, NN_CUT_JUDGED)
 NN_FIELDS(nn_supervisor, NN_SUPERVISOR_FIELDS)
@@ -164,7 +170,7 @@ NN_INLINE void nn_supervisor_cut(nn_supervisor_one *s, const nn_ending *end, nn_
     s->scale = nn_real_max(s->scale * cut * s->reset / reset, s->least_scale);
     s->reset = reset;
     s->may_probe = NN_R(proven);
-    if (proven) nn_supervisor_keep_cut(s);
+    if (proven) nn_supervisor_keep_cut(s), s->tolerated = 0;
     s->record = s->peak_at_cut = v->peak;
     s->records = s->records >= NN_RUNAWAY ? NN_RUNAWAY / 2 : 0;
     s->since_cut = s->evidence = 0;
@@ -221,16 +227,23 @@ NN_INLINE int nn_supervisor_check_oscillation(nn_supervisor_one *s, const nn_end
     if (!v->free && swing->tracked == NN_R(NN_OBEYED))
         *((swing->side < 0) == end->inverts ? &swing->met_high : &swing->met_low) = 1;
     nn_supervisor_count_slam(s, end, v->peak);
+    if (v->regular && s->may_probe > 0 &&
+        nn_real_max(v->peak, s->last_peak) < NN_CUT_WORKED * s->record)
+        nn_supervisor_keep_cut(s);
+    const int known = v->peak < s->tolerated;
     const int oscillates = v->regular && s->evidence >= 1 &&
                            v->peak > nn_real_max(NN_RINGS_ABOVE * swing->band, 2 * swing->travel);
-    const int proven = s->since_cut >= NN_CUT_SETTLES &&
-                       (s->records >= NN_RUNAWAY || (oscillates && grew && s->may_probe == 0));
+    const int proven =
+        s->since_cut >= NN_CUT_SETTLES &&
+        (s->records >= NN_RUNAWAY || (oscillates && grew && !known && s->may_probe == 0));
     if (!proven && !(oscillates && s->since_cut >= NN_CUT_JUDGED)) return 0;
     const int probed = s->scale * s->reset < NN_PROBED_BELOW * s->scale_home * s->reset_home;
     s->doubts = NN_R(decay > NN_STEADY_ABOVE && decay < NN_STEADY_BELOW);
-    if (proven || (s->may_probe > 0 && !(probed && decay > NN_STEADY_ABOVE))) {
+    if (proven || (s->may_probe > 0 && !((probed || known) && decay > NN_STEADY_ABOVE))) {
         nn_supervisor_cut(s, end, v, decay, age, proven);
     } else {
+        if (s->doubts > 0 && v->peak < NN_GROWTH * s->peak_at_cut)
+            s->tolerated = NN_GROWTH * v->peak;
         s->may_probe = s->peak_at_cut = 0;
         nn_supervisor_give_back(s, NN_BACK_BY_SWING);
     }
@@ -371,7 +384,9 @@ NN_KERNEL nn_verdict nn_supervisor_judge(nn_supervisor_one *s, const nn_ending *
         nn_supervisor_judge_swing(s, end, &v);
     else if (swing->age > swing->grace)
         nn_supervisor_judge_rest(s, end, &v);
-    if (end->stepped && end->learns && s->may_probe == 0 && s->doubts > 0) {
+    /* An oscillation as large as the steps may well be of their making. */
+    const int outweighed = nn_real_abs(end->jump) > NN_GROWTH * nn_real_max(v.peak, s->last_peak);
+    if (end->stepped && outweighed && end->learns && s->may_probe == 0 && s->doubts > 0) {
         nn_supervisor_give_back(s, NN_BACK_BY_STEP);
         s->peak_at_cut = 0;
     }
@@ -380,6 +395,7 @@ NN_KERNEL nn_verdict nn_supervisor_judge(nn_supervisor_one *s, const nn_ending *
     s->earlier_length = goes_on ? s->last_length : 0;
     s->last_length = goes_on ? swing->age : 0;
     s->earlier_peak = s->last_peak;
+    s->tolerated = s->tolerated > NN_TINY ? NN_TOLERANCE_KEPT * s->tolerated : 0;
     s->last_peak = v.peak;
     const nn_real rounding = 16 * NN_EPSILON * nn_real_abs(end->r) + NN_TINY;
     swing->band = nn_real_clamp(swing->band, rounding, NN_HUGE / 2);
