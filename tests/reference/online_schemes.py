@@ -197,11 +197,11 @@ class Lyapunov:
         omega, layer, bound, basis = self.omega, 0.1 * self.omega, 2 * abs(self.gain), self.basis
         e = np.subtract(r[:2], y)
         surface = e[1] + omega * e[0]
-        basis.forward(np.clip([y[0], 2 * y[1] / omega], -1, 1))
+        basis.forward(np.clip([r[0], 2 * r[1] / omega], -1, 1))
         if self.excess * surface <= 0:
             change = -self.dt * omega**2 / 4 * np.clip(surface, -16 * layer, 16 * layer)
             self.offset = np.clip(self.offset + change, -bound, bound)
-            if (r[1] or abs(surface) > layer) and np.abs([y[0], 2 * y[1] / omega, e[0]]).max() < 3:
+            if (r[1] or abs(surface) > layer) and np.abs([r[0], 2 * r[1] / omega, e[0]]).max() < 3:
                 shift(basis, change)
                 basis.w = basis.w.clip(-bound, bound)
         demand = r[2] - self.offset - basis.w @ basis.h + omega**2 * e[0] + 2 * omega * e[1]

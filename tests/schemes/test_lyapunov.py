@@ -63,6 +63,18 @@ def test_noise_at_rest_teaches_nothing():
     assert not c._get("weights").any()
 
 
+@each_form
+@pytest.mark.parametrize("gain", [0.05, 0.1])
+@pytest.mark.parametrize("motion", [0, 0.5])
+def test_noise_in_the_differenced_speed_does_no_harm(form, gain, motion):
+    plant, r = nc.plants.TransferFunction([gain], [1, 0.05, 0]), np.sin(np.arange(100_000) / 30)
+    c = nc.LyapunovRBF((-2, 2), 1, (-5, 5), gain=0.05, bandwidth=0.15, form=form)
+    frozen = c.copy()
+    frozen.learning = False
+    errors = [late_error(each, plant, motion * r, noise=0.005) for each in (c, frozen)]
+    assert errors[0] < 1.1 * errors[1]
+
+
 def test_units_and_direction_make_no_difference():
     plain = nc.LyapunovRBF((-1, 1), 0.01, (-5, 5), gain=2, bandwidth=3, form="sliding")
     raw = nc.LyapunovRBF((290, 310), 10, (0, 1), 0.5, gain=-2e-4, bandwidth=3e-3, form="sliding")

@@ -132,7 +132,7 @@ class LyapunovRBF(Scheme):
     form : {"lyapunov", "sliding"}
         The sliding form adds a switching term, smoothed so that it does not chatter.
     units : int
-        How many Gaussians cover each of y and y'.
+        How many Gaussians cover each of r and r'.
     dtype : float64 or float32
     """
 

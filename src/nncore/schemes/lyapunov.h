@@ -7,7 +7,8 @@
  * The Lyapunov-equation form has the weights p12 and p22, rho = 0 and h([e, e']). The sliding form
  * has the weights lam and 1, kp = 0, kd = lam and h([y, y']).
  *
- * Guarded, h is h([y, y']) over a given range, and both forms have S = e' + bandwidth e:
+ * Guarded, h is h([r, r']) over a given range: on y and y', the network would learn their noise as
+ * feedback, until the loop oscillated. Both forms have S = e' + bandwidth e:
  *
  *   fhat = offset + w.h;   offset and w.h each move by -dt rate S, within `bound`
  *   sgn(S) becomes S / layer, within +-1
@@ -137,7 +138,7 @@ NN_INLINE nn_real nn_lyapunov_update(nn_lyapunov *s, nn_sample in) {
     nn_lyapunov_textbook *law = &s->law;
     nn_rbf *basis = &law->basis;
     const nn_tracking now = nn_lyapunov_sense(law, in);
-    const nn_real position = (now.y - s->y_centre) * s->per_y, speed = now.speed * s->per_speed;
+    const nn_real position = (law->r - s->y_centre) * s->per_y, speed = now.r_speed * s->per_speed;
     const nn_real astray =
         nn_max(nn_max(nn_abs(position), nn_abs(speed)), nn_abs(now.e * s->per_y));
     nn_lyapunov_look(basis, nn_within(position, 1), nn_within(speed, 1));
