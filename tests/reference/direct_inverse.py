@@ -71,11 +71,12 @@ class Guarded:
         boldness, haste = self.restraint.boldness, self.restraint.haste
         lacking = applied - boldness * self.inverse(x)
         self.d = lacking if first else self.d + haste * self.feedback * (lacking - self.d)
-        if self.motion > 0.003 and np.abs(x).max() <= 4:
+        moving = self.motion > max(0.003, self.restraint.noise)
+        if moving and np.abs(x).max() <= 4:
             self.window.net.rate = haste * self.rate
             self.window.learn(x, applied / (boldness if haste == 1 else 1) - x[0])
             self.d += applied - boldness * self.inverse(x) - lacking
-        self.restraint.watch(self.r, y, 1 / abs(self.slope), self.motion > 0.003)
+        self.restraint.watch(self.r, y, 1 / abs(self.slope), moving)
 
         self.motion = max(min(abs(r - self.r), 1), self.motion * (1 - self.feedback))
         rise = r - self.r + self.feedback * (self.r - y)

@@ -34,7 +34,7 @@ def shift(network, change):
 class Restraint:
     def __init__(self):
         self.boldness = self.haste = self.side = 1.0
-        self.strikes = self.last_peak = self.lately_asked = self.won_back = 0.0
+        self.strikes = self.last_peak = self.lately_asked = self.won_back = self.noise = 0.0
         self.patience = np.inf
         self.begin(0.0, 0.0)
 
@@ -53,10 +53,12 @@ class Restraint:
         self.lately_asked = max(asked, 0.8 * self.lately_asked)
         own = (
             max(effort, self.peak) > 0.05
+            and (self.peak > 3 * self.noise or effort > 1)
             and self.peak > min(0.7 * self.last_peak, 1)
             and self.duration >= self.age / 2
             and moved > min(8 * asked, 1.25 * self.lately_asked + self.peak / 2)
         )
+        self.noise += (self.age < 7) * (min(self.peak, 0.125) - self.noise) / 64
         self.strikes = max(self.strikes + (1 if own else -0.5), 0)
         if self.strikes <= 2:
             return False
@@ -171,6 +173,7 @@ class SelfTuning(Online):
                 boldness = self.restraint.boldness = min(1.01 * boldness, 1)
             trust = min(4 * self.restraint.haste, 1)
             more = trust * self.rate * miss * departure / (departure**2 + self.activity + 1e-3)
+            more *= abs(gain * departure) > 3 * self.restraint.noise
             more, unit = np.clip(more, -gain / 4, gain / 4), self.h / (self.h @ self.h)
             self.w += unit * (share * miss - more * (self.mean_u - self.base))
             kept = 1 - (1 - trust) / 16

@@ -214,3 +214,14 @@ def test_trained_offline_it_follows_the_reference_model_with_no_offset(delay):
 def test_bad_settings_are_refused_by_name(make, options, message):
     with pytest.raises(ValueError, match=message):
         make(**{"y_range": (0, 1), "dt": 1, "limits": (0, 1)} | options)
+
+
+@pytest.mark.parametrize(
+    "cls", [nc.Specialised, nc.ModelReference, nc.InverseModel, nc.SelfTuning, nc.DirectInverse]
+)
+def test_heavy_noise_is_not_taken_for_oscillation(cls):
+    plant, r = nc.plants.Difference([0, 0.1], [1, -0.9]), np.arange(300_000) // 200 % 2 - 0.5
+    inverse = cls is nc.DirectInverse
+    c = cls(0.1, (-2, 2), 1, (-5, 5)) if inverse else cls((-2, 2), 1, (-5, 5))
+    errors = np.abs(nc.simulate(c, plant, r, noise=0.05).y - r)
+    assert errors.reshape(-1, 4000).mean(axis=1).max() < 0.12

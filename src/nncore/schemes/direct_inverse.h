@@ -151,7 +151,8 @@ NN_INLINE nn_lane nn_direct_inverse_update(nn_direct_inverse *s, nn_sample in) {
     s->disturbance = nn_near(first ? lacking
                                    : s->disturbance + s->restraint.haste * s->feedback *
                                                           (lacking - s->disturbance));
-    const int awake = past->port.learning > 0, moving = s->motion > NN_R(0.003);
+    const int awake = past->port.learning > 0,
+              moving = s->motion > nn_max(NN_R(0.003), s->restraint.noise);
     if (awake && moving) {
         nn_direct_inverse_learn(s, applied);
         /* What the network has just taken on is no longer lacking. */

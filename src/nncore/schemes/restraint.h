@@ -16,6 +16,12 @@
 #define NN_INTEGRAL_SHARE NN_R(0.15)
 #define NN_LEAST_BOLDNESS NN_R(1.0 / 4096)
 
+/* `noise` is the usual peak of the brief swings. The loop's own soon outgrow it, or drive u across
+ * half of its range. */
+#define NN_BRIEF_SWING NN_R(6.5)
+#define NN_ABOVE_NOISE 3
+#define NN_MOST_NOISE NN_R(0.125)
+
 /* `duration` counts the samples of this swing above 0.3 of its peak, and `age` all of them. */
 #define NN_RESTRAINT_FIELDS(X)  \
     X(STATE, boldness, 1)       \
@@ -30,6 +36,7 @@
     X(STATE, duration, 0)       \
     X(STATE, age, 0)            \
     X(STATE, lately_asked, 0)   \
+    X(STATE, noise, 0)          \
     X(STATE, waited, 0)         \
     X(TUPLE, y_span, STATE, 2)  \
     X(TUPLE, aim_span, STATE, 2)
@@ -53,7 +60,10 @@ NN_INLINE int nn_restraint_judge(nn_restraint *s, nn_real reach) {
     const nn_real effort = s->peak * reach * s->boldness * (NN_FEEDBACK_SHARE + integral / 2);
     const nn_real moved = s->y_span[1] - s->y_span[0], asked = s->aim_span[1] - s->aim_span[0];
     s->lately_asked = nn_flush(nn_max(asked, NN_R(0.8) * s->lately_asked));
-    const int own = nn_max(effort, s->peak) > NN_R(0.05) &&
+    const int clear = s->peak > NN_ABOVE_NOISE * s->noise || effort > 1;
+    if (s->age < NN_BRIEF_SWING)
+        s->noise = nn_flush(s->noise + (nn_min(s->peak, NN_MOST_NOISE) - s->noise) / 64);
+    const int own = clear && nn_max(effort, s->peak) > NN_R(0.05) &&
                     s->peak > nn_min(NN_R(0.7) * s->last_peak, 1) && 2 * s->duration >= s->age &&
                     (moved > 8 * asked || moved > NN_R(1.25) * s->lately_asked + s->peak / 2);
     s->strikes = nn_max(s->strikes + (own ? 1 : NN_R(-0.5)), 0);

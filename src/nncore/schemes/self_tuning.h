@@ -126,7 +126,11 @@ NN_INLINE void nn_self_tuning_learn(nn_self_tuning *s, nn_real miss, nn_real dep
     if (16 * s->doubt < s->gain * s->gain * s->activity && loop->excess == 0)
         loop->restraint.boldness = nn_min(NN_R(1.01) * loop->restraint.boldness, 1);
     /* A bold start costs even a first-order plant a halving or two. */
-    const nn_real trust = nn_min(4 * loop->restraint.haste, 1), rate = trust * loop->rate;
+    const nn_real trust = nn_min(4 * loop->restraint.haste, 1);
+    /* The loop's answer to noise goes with the next miss, and would pass for gain. */
+    const nn_real rate = nn_abs(s->gain * departure) > NN_ABOVE_NOISE * loop->restraint.noise
+                             ? trust * loop->rate
+                             : 0;
     const nn_real more_gain = nn_clamp(
         rate * miss * departure / (square + s->activity + NN_R(1e-3)), -s->gain / 4, s->gain / 4);
     const nn_real more_drift = share * miss - more_gain * (s->mean_u - s->base);
