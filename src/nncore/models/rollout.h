@@ -88,9 +88,9 @@ NN_INLINE void nn_rollout_channel(nn_rollout *s, int32_t channel, const nn_vec *
     if (d->units) {
         nn_dense *hidden = NN_AT(nn_dense, d, hidden);
         delta = NN_ARRAY(hidden, delta);
+        const nn_real *links = row + d->regressors * stride;
         for (int32_t j = 0; j < NN_VECTORS(d->units); j++)
-            NN_VECS(hidden, delta)
-            [j] = nn_vec_gather(row + d->regressors * stride, j * NN_WIDTH, d->units, stride);
+            ((nn_vec *)delta)[j] = nn_vec_gather(links, j * NN_WIDTH, d->units, stride);
         nn_dense_delta(hidden);
         nn_dense_backward(hidden, NN_VECS(s, slope));
     }

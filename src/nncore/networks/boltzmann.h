@@ -54,8 +54,8 @@ static inline void nn_boltzmann_anneal(nn_boltzmann *s, const nn_real *x) {
     for (int32_t i = 0; i < s->net.units; i++) {
         const int held = x && i < s->visible && x[i] == x[i];
         NN_ARRAY(s, held)[i] = NN_R(held);
-        NN_ARRAY(&s->net, state)
-        [i] = held ? nn_clamp(x[i], 0, 1) : NN_R(nn_boltzmann_draw(s) < NN_R(0.5));
+        *(NN_ARRAY(&s->net, state) + i) =
+            held ? nn_clamp(x[i], 0, 1) : NN_R(nn_boltzmann_draw(s) < NN_R(0.5));
     }
     const nn_real first = 1 / s->hot, last = 1 / s->temperature;
     const nn_real step = (last - first) / NN_R(s->sweeps > 1 ? s->sweeps - 1 : 1);

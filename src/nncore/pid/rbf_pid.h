@@ -24,8 +24,8 @@ NN_FIELDS(nn_rbf_pid, NN_RBF_PID_FIELDS)
 
 NN_KERNEL void nn_rbf_pid_look_up(nn_rbf_pid *s, nn_mask due, nn_mask stepped) {
     nn_rbf *network = &s->network;
-    NN_ARRAY(network, input)
-    [0] = nn_position(s->loop.r, s->schedule.range_low, s->schedule.range_high);
+    *NN_ARRAY(network, input) =
+        nn_position(s->loop.r, s->schedule.range_low, s->schedule.range_high);
     const nn_lane prompt = nn_clamp(nn_rbf_run(network), -1, 1);
     const nn_lane lasting =
         nn_dot(NN_VECS(s, lasting_weights), NN_VECS(network, hidden), NN_VECTORS(network->units));
