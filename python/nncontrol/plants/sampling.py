@@ -56,6 +56,15 @@ class Recursion(NamedTuple):
         return StateSpace(A, self.b, np.zeros_like(self.b), 0.0, self.delay, self.u0, self.y0)
 
 
+def _exponential(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Balanced first, as the entries of a companion matrix span too many orders of magnitude."""
+    from scipy.linalg import expm
+    from scipy.linalg.lapack import dgebal
+
+    balanced, _, _, scales, _ = dgebal(matrix, scale=1, permute=0)
+    return np.asarray(scales[:, None] * expm(balanced) / scales)
+
+
 def zero_order_hold(
     num: NDArray[np.float64],
     den: NDArray[np.float64],
@@ -69,8 +78,6 @@ def zero_order_hold(
     The states are y and its derivatives, less what the input feeds into them, in time units of one
     sample. So they keep their meaning when a run changes from one plant to another.
     """
-    from scipy.linalg import expm
-
     if delay / dt > MOST_DELAY:
         raise ValueError(f"delay must be at most {MOST_DELAY} samples, not {delay / dt:g}")
     whole = math.floor(delay / dt + 1e-9)
@@ -87,10 +94,10 @@ def zero_order_hold(
     augmented = np.eye(order + 1, k=1)
     augmented[order - 1, :order] = -a[:0:-1]
     augmented[:order, order] = markov[1:]
-    full = expm(augmented)
+    full = _exponential(augmented)
     if not np.isfinite(full).all():
         raise ValueError(f"the plant grows too fast to be sampled at dt = {dt}")
-    B = expm(augmented * (1 - fraction))[:order, order] if fraction > 1e-9 else full[:order, order]
+    B = (_exponential(augmented * (1 - fraction)) if fraction > 1e-9 else full)[:order, order]
     return StateSpace(full[:order, :order], B, full[:order, order] - B, markov[0], whole, u0, y0)
 
 
