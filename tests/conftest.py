@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 settings.register_profile(
     "quick",
@@ -13,6 +14,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+# Hypothesis also draws the constants of whichever of our modules are loaded, so that a test's
+# examples would depend on the tests that ran before it.
+providers._get_local_constants = lambda: providers._local_constants
 os.environ.setdefault("MPLBACKEND", "Agg")
 
 
